@@ -1,0 +1,160 @@
+"""The command line. Heavy imports stay inside the commands, so that --help is quick."""
+
+import io
+import logging
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from nbutils.errors import CourseError
+
+app = typer.Typer(help="The Transformer course.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+data_app = typer.Typer(help="Fetch and inspect corpora.", no_args_is_help=True)
+app.add_typer(data_app, name="data")
+log = logging.getLogger("nbutils")
+
+Data = Annotated[str, Option(help="auto, real, starter, a catalogue name or a path.")]
+_TO_HELP = "The language to translate into: en or zh."
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def run(
+    lessons: Annotated[list[str] | None, Argument(metavar="[LESSON]... [-p NAME VALUE]...", show_default=False)] = None,
+    profile: Annotated[str, Option(help="quick, laptop or paper.")] = "quick",
+    data: Data = "auto",
+    check: Annotated[bool, Option("--check", help="Also fail when a figure leaves its range.")] = False,
+    out: Annotated[Path, Option(help="Where the executed notebooks and reports go.")] = Path("runs", "lessons"),
+) -> None:
+    """Run lessons (all, by default) through papermill. -p sets a notebook parameter."""
+    from nbutils.course.notebooks import find_lessons
+    from nbutils.course.reports import write_reports
+    from nbutils.course.runner import run_lessons
+
+    names, parameters = _split_parameters(lessons or [])
+    results = run_lessons(find_lessons(names), {"profile": profile, "data": data} | parameters, out, check)
+    write_reports(results, out)
+    failed = sum(bool(result.problems) for result in results)
+    log.warning(f"lessons: {len(results) - failed} passed, {failed} failed\nReport: {out / 'report.html'}")
+    raise typer.Exit(int(failed > 0))
+
+
+def _split_parameters(words: list[str]) -> tuple[list[str], dict[str, str]]:
+    # Typer cannot repeat an option that takes two values.
+    names, parameters, rest = [], {}, iter(words)
+    for word in rest:
+        if word == "-p":
+            name, value = next(rest, None), next(rest, None)
+            if name is None or value is None:
+                raise CourseError("-p needs a name and a value, as in -p seed 3.")
+            parameters[name] = value
+        elif word.startswith("-"):
+            raise CourseError(f"Unknown option {word}: see nbutils run --help.")
+        else:
+            names.append(word)
+    return names, parameters
+
+
+@app.command()
+def translate(
+    text: Annotated[list[str] | None, Argument(help="Lines to translate; by default, standard input.")] = None,
+    to: Annotated[str | None, Option(help=_TO_HELP, show_default="en, or the model's")] = None,
+    beam: Annotated[int, Option(help="Drafts kept for each sentence; 1 is greedy.")] = 5,
+    model: Annotated[Path | None, Option(help="A checkpoint folder.", show_default="the shipped one")] = None,
+) -> None:
+    """Translate, writing one line for each line."""
+    from nbutils.corpora.text_files import decode, split_lines
+    from nbutils.training import choose_device
+    from nbutils.translation import Translator, shipped_checkpoint
+
+    translator = Translator.load(model or shipped_checkpoint(to or "en"), choose_device())
+    if to not in (None, translator.target.language):
+        raise CourseError(f"The model in {model} translates to {translator.target.language}, not to {to}.")
+    if text:
+        blocks = iter([[line for argument in text for line in split_lines(argument) or [""]]])
+    elif sys.stdin.isatty():
+        blocks = ([line] for line in sys.stdin)  # answer each line as it is typed
+    else:
+        blocks = iter([split_lines(decode(sys.stdin.buffer.read(), "Standard input"))])
+    for lines in blocks:
+        for line in translator.translate(lines, beam):
+            print(line)
+        if unknown := list(dict.fromkeys(token for line in lines for token in translator.unknown(line))):
+            log.warning(f"Not in the model's vocabulary: {' '.join(unknown[:20])}{' …' * (len(unknown) > 20)}")
+
+
+@app.command()
+def train(
+    data: Data = "auto",
+    to: Annotated[str, Option(help=_TO_HELP)] = "en",
+    profile: Annotated[str, Option(help="quick, laptop, paper, or shipped: the long run.")] = "laptop",
+    out: Annotated[Path | None, Option(help="A new checkpoint folder.", show_default="under runs")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the unfinished run in --out.")] = False,
+) -> None:
+    """Train a translator. Ctrl-C stops it with a usable model."""
+    from nbutils.corpora import load_corpus
+    from nbutils.plots.progress import ProgressBar
+    from nbutils.training import choose_device
+    from nbutils.translation import new_run_folder, new_translator, recipe_for, score, train_translator
+    from nbutils.translation.translator import source_language
+
+    recipe, direction = recipe_for(profile), f"{source_language(to)}-{to}"
+    if resume and out is None:
+        raise CourseError("--resume needs --out, the folder of the run to go on with.")
+    folder, corpus = out or new_run_folder(f"{direction}-{profile}"), load_corpus(data)
+    translator = new_translator(corpus, recipe, to, device=choose_device())
+    command = shlex.join(["nbutils", "train", "--data", corpus.name, "--to", to, "--profile", profile])
+    with ProgressBar(f"{direction} on {corpus.name}") as bar:
+        history = train_translator(translator, corpus, recipe, folder=folder, resume=resume, command=command, watch=bar)
+    if not history.finished:
+        log.warning(f"Stopped at step {history.step} with a usable model: to go on, add --resume --out {folder}")
+        raise typer.Exit(130)
+    sources, references = translator.sides(corpus.dev)
+    bleu = score(translator.translate(sources), references, to).bleu
+    log.warning(
+        f"{history.step} steps in {history.seconds:.0f} s; dev loss {min(history.dev_losses):.3f}, dev BLEU {bleu:.1f}"
+    )
+    print(folder)
+
+
+@data_app.command()
+def fetch(
+    names: Annotated[list[str] | None, Argument(help="Catalogue names; by default, all.")] = None,
+    to: Annotated[Path | None, Option(help="Copy the files here, for use as NBUTILS_DATA_MIRROR.")] = None,
+) -> None:
+    """Download corpora and check their hashes."""
+    from nbutils.corpora import catalogue
+
+    failed = False
+    for name in names or catalogue.CATALOGUE:
+        try:
+            print(f"{name}\t{catalogue.fetch(name, to)[0].parent}\t{catalogue.CATALOGUE[name].licence}")
+        except CourseError as error:
+            log.error(error)
+            failed = True
+    raise typer.Exit(int(failed))
+
+
+@data_app.command()
+def show(path: Path, other: Annotated[Path | None, Argument(help="The second of two aligned files.")] = None) -> None:
+    """Print every pair as it is read, before any normalising: Chinese<TAB>English."""
+    from nbutils.corpora import read_pairs
+
+    for pair in read_pairs(path, other):
+        print(*(sentence.replace("\t", " ") for sentence in pair), sep="\t")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="nbutils")
+    except CourseError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"{error.strerror or error}: {os.fsdecode(error.filename)}." if error.filename else f"{error}.")

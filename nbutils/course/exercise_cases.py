@@ -1,0 +1,171 @@
+"""Each exercise's cases, worked by hand."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch import tensor
+
+
+@dataclass(frozen=True)
+class Case:
+    arguments: tuple[Any, ...]
+    right: Any
+    mistakes: dict[str, Any] = field(default_factory=dict)  # advice -> the wrong result that earns it
+
+
+CASES: dict[str, list[Case]] = {
+    # 00
+    "exact_match": [
+        Case((["Hi.", "Go."], ["hi.", "Run."]), 0.5, {"Ignore case.": 0, "Return a share, not a count.": 1}),
+        Case((["a", "b", "c"], ["b", "a", "C"]), 1 / 3, {"Compare each output with its own reference only.": 1}),
+    ],
+    # 01
+    "coverage": [
+        Case(([["a", "a", "a", "b"], ["c"]], 1), 0.6, {"Count occurrences, not distinct tokens.": 1 / 3}),
+        Case(([["x", "y"], ["y", "z", "z", "z"]], 2), 5 / 6, {"Keep the commonest tokens, not the first.": 0.5}),
+        Case(([["x"]], 5), 1),
+    ],
+    "pad_left": [
+        Case(([[5], [6, 7, 8]],), [[0, 0, 5], [6, 7, 8]], {"That pads on the right.": [[5, 0, 0], [6, 7, 8]]}),
+        Case(([[4, 5, 6], [7, 8]],), [[4, 5, 6], [0, 7, 8]]),
+    ],
+    "longest_match": [
+        Case(
+            ("图书馆里", {"图书", "图书馆"}),
+            ["图书馆", "里"],
+            {"Try the longest word first.": ["图书", "馆", "里"], "Keep a character that starts no word.": ["图书馆"]},
+        ),
+        Case(("研究生命", {"研究", "研究生", "生命"}), ["研究生", "命"]),
+        Case(("", {"书"}), []),
+    ],
+    # 02
+    "window_mask": [
+        Case(
+            (3, 2),
+            [[1, 0, 0], [1, 1, 0], [0, 1, 1]],
+            {
+                "The window is one too wide: it counts the query itself.": [[1, 0, 0], [1, 1, 0], [1, 1, 1]],
+                "Your mask shows the future.": [[1, 1, 0], [1, 1, 1], [0, 1, 1]],
+                "Rows are queries and columns are keys: yours is transposed.": [[1, 1, 0], [0, 1, 1], [0, 0, 1]],
+                "True means visible: yours is inverted.": [[0, 1, 1], [0, 0, 1], [1, 0, 0]],
+            },
+        ),
+        Case((2, 1), [[1, 0], [0, 1]]),
+        Case((2, 5), [[1, 0], [1, 1]]),
+    ],
+    "mask_from_lengths": [
+        Case(
+            (tensor([1, 2]), 2),
+            [[[[1, 0]]], [[[1, 1]]]],
+            {
+                "Your mask hides queries, not keys.": [[[[1], [0]]], [[[1], [1]]]],
+                "Add the axes for heads and queries.": [[1, 0], [1, 1]],
+                "Positions count from 0, so compare with <.": [[[[1, 1]]], [[[1, 1]]]],
+            },
+        ),
+        Case((tensor([2]), 4), [[[[1, 1, 0, 0]]]]),
+    ],
+    "cosine_weights": [
+        Case(
+            (tensor([[2.0, 0.0]]), tensor([[3.0, 0.0], [0.0, 1.0]])),
+            [[0.7311, 0.2689]],
+            {
+                "Scale both queries and keys to length 1.": [[0.9975, 0.0025]],
+                "Scale the keys to length 1 too.": [[0.9526, 0.0474]],
+                "Take the softmax over keys, the last axis.": [[1, 1]],
+            },
+        ),
+        Case((tensor([[0.0, 1.0], [1.0, 0.0]]), tensor([[0.0, 5.0], [0.0, -1.0]])), [[0.8808, 0.1192], [0.5, 0.5]]),
+    ],
+    # 03
+    "rms_norm": [
+        Case(
+            (tensor([[3.0, 4.0], [1.0, 1.0]]),),
+            [[0.8485, 1.1314], [1, 1]],
+            {
+                "Take the mean of the squares, not their sum.": [[0.6, 0.8], [0.7071, 0.7071]],
+                "Normalise each vector alone, along the last axis.": [[1.1547, 1.5396], [0.3849, 0.3849]],
+            },
+        ),
+        Case((tensor([[[-2.0, 2.0]]]),), [[[-1, 1]]]),
+    ],
+    "count_encoder_layer": [
+        Case((4, 8), 172, {"Add the two LayerNorms.": 156, "Every Linear has a bias too.": 144}),
+        Case((256, 512), 527_104),
+    ],
+    "sentence_vector": [
+        Case(
+            (tensor([[[2.0], [4.0], [9.0]]]), tensor([[7, 8, 0]])),
+            [[3]],
+            {"Leave the padding out.": [[5]], "Divide by the number of real tokens, not by the length.": [[2]]},
+        ),
+        Case(
+            (tensor([[[1.0, 2.0], [5.0, 5.0]], [[1.0, 0.0], [3.0, 2.0]]]), tensor([[4, 0], [4, 5]])), [[1, 2], [2, 1]]
+        ),
+    ],
+    # 04
+    "token_accuracy": [
+        Case(
+            (tensor([[[0.0, 1, 0], [0, 1, 0], [1, 0, 0]]]), tensor([[1, 2, 0]])),
+            0.5,
+            {"Padding must not count as a right answer.": 2 / 3, "Divide by the number of real tokens.": 1 / 3},
+        ),
+        Case((tensor([[[0.0, 0, 1]], [[0, 1, 0]]]), tensor([[2], [1]])), 1),
+    ],
+    "inverse_sqrt_factor": [
+        Case((0, 4), 0.25, {"Steps count from 0, so use step + 1.": 0, "Take the smaller of the two curves.": 2}),
+        Case((3, 4), 1, {"Scale the fall so that the peak is 1.": 0.5}),
+        Case((15, 4), 0.5, {"The fall follows a square root.": 0.25}),
+    ],
+    "clip_by_norm": [
+        Case(
+            ([tensor([3.0]), tensor([4.0])], 1.0),
+            [[0.6], [0.8]],
+            {"Use one norm over all the gradients, so that the direction is kept.": [[1], [1]]},
+        ),
+        Case(([tensor([0.3, 0.4])], 1.0), [[0.3, 0.4]], {"Leave a short gradient as it is.": [[0.6, 0.8]]}),
+        Case(([tensor([0.0, -6.0])], 2.0), [[0, -2]]),
+    ],
+    # 05
+    "banned_tokens": [
+        Case(([5, 6, 7, 5],), [6], {"Ban only what has followed the last token.": [5, 6, 7]}),
+        Case(([4, 9, 4, 8, 4],), [8, 9], {"Collect every follower, in rising order.": [9, 8]}),
+        Case(([4, 4, 4],), [4], {"Name each token once.": [4, 4]}),
+        Case(([4, 5],), []),
+    ],
+    "rank_drafts": [
+        Case(([-2.0, -3.0], [2, 6], 1.0), 1, {"Divide by the length, and take the highest score.": 0}),
+        Case(([-2.0, -3.0], [2, 6], 0.0), 0, {"Raise the length to the power alpha.": 1}),
+        Case(([-4.0, -3.0, -5.0], [4, 1, 9], 0.5), 2),
+    ],
+    "character_recall": [
+        Case(("aab", "abbb", 1), 0.5, {"That is precision: divide by the reference's count.": 2 / 3}),
+        Case(("a b", "abc", 2), 0.5, {"Remove the spaces first.": 0}),
+        Case(("aaa", "ab", 1), 0.5, {"An n-gram earns credit only as often as the reference has it.": 1.5}),
+    ],
+    # 06
+    "attention_entropy": [
+        Case(
+            (tensor([[0.5, 0.5], [0.25, 0.75]]),),
+            [1, 0.8113],
+            {"Use log2, for bits.": [0.6931, 0.5623], "Remember the minus sign.": [-1, -0.8113]},
+        ),
+        Case((tensor([[1.0, 0.0, 0.0]]),), [0]),
+    ],
+    "previous_token_share": [
+        Case(
+            (tensor([[0.5, 0.5, 0.0], [0.8, 0.1, 0.1], [0.0, 0.4, 0.6]]),),
+            0.6,
+            {"That is the next token: go below the diagonal.": 0.3, "The first query has no previous token.": 0.4},
+        ),
+        Case((tensor([[1.0, 0.0], [0.0, 1.0]]),), 0),
+    ],
+    "mutual_links": [
+        Case(
+            (tensor([[0.9, 0.1], [0.6, 0.4]]),),
+            [[1, 0], [0, 0]],
+            {"A link must be the strongest in its column too.": [[1, 0], [1, 0]], "Use and, not or.": [[1, 0], [1, 1]]},
+        ),
+        Case((tensor([[0.1, 0.2, 0.7], [0.6, 0.3, 0.1]]),), [[0, 0, 1], [1, 0, 0]]),
+    ],
+}

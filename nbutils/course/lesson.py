@@ -1,0 +1,69 @@
+"""What a running lesson holds: its checked parameters, its data, and the figures that it reports."""
+
+import random
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from IPython.core.getipython import get_ipython
+from IPython.display import display
+
+from nbutils.corpora import Corpus, load_corpus
+from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION
+from nbutils.course.parameters import assigned_names, convert, refuse_unknown
+from nbutils.plots.html import notice, table_html
+from nbutils.plots.style import use_course_style
+
+T = TypeVar("T")
+
+
+@dataclass
+class Lesson:
+    profile: str
+    data: str
+    seed: int
+    device: torch.device
+    options: dict[str, Any]  # the lesson's further parameters
+    corpus: Corpus | None = None
+
+    def by_profile(self, *, quick: T, laptop: T, paper: T | None = None) -> T:
+        """The value for this run's profile; `paper` is `laptop`'s unless it is given."""
+        return {"quick": quick, "laptop": laptop, "paper": laptop if paper is None else paper}[self.profile]
+
+    def load_corpus(self) -> Corpus:
+        self.corpus = load_corpus(self.data, notify=notice)
+        if self.data == "starter":
+            notice("Using the synthetic STARTER DATA, as asked. Its scores say little about real language.")
+        return self.corpus
+
+    def sample(self, items: list[T], count: int) -> list[T]:
+        """At most `count` items, the same ones whatever the seed, so that a score on them stays sharp."""
+        return items if count >= len(items) else random.Random(0).sample(items, count)
+
+    def report(self, **figures: float) -> None:
+        """Show the figures, and embed them in the cell's output, where `nbutils run --check` finds them."""
+        values = {name: float(value) for name, value in figures.items()}
+        name, kind = (self.corpus.name, self.corpus.kind) if self.corpus else ("none", "none")
+        caption = f"data: {name}, profile: {self.profile}, seed: {self.seed}"
+        stored = {name: repr(value) for name, value in values.items()}  # text, since JSON has no NaN
+        bundle = {
+            FIGURES_MIME: {"format_version": FORMAT_VERSION, "profile": self.profile, "data": kind, "figures": stored},
+            "text/html": table_html([{"figure": n, "value": f"{v:.4g}"} for n, v in values.items()], caption),
+            "text/plain": "\n".join([caption, *(f"{n} = {v:.4g}" for n, v in values.items())]),
+        }
+        display(bundle, raw=True)
+
+
+def start_lesson(**parameters: Any) -> Lesson:
+    """Check and convert the parameters, seed the random generators and set the plots' style."""
+    shell = get_ipython()
+    for cell in shell.user_ns.get("In", []) if shell else []:
+        if cell.startswith("# Parameters\n"):  # the cell that papermill injects; papermill itself only warns
+            refuse_unknown(assigned_names(cell), parameters)
+    options = {name: convert(name, value) for name, value in parameters.items()}
+    profile, data, seed, device = (options.pop(name) for name in ("profile", "data", "seed", "device"))
+    random.seed(seed)
+    torch.manual_seed(seed)
+    torch.set_printoptions(precision=2, sci_mode=False, linewidth=110)
+    use_course_style()
+    return Lesson(profile, data, seed, device, options)

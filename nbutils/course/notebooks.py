@@ -1,0 +1,37 @@
+"""Finding, reading and writing the lessons."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from nbutils.errors import CourseError
+from nbutils.files import course_folder, write_atomically
+
+
+def find_lessons(names: Sequence[str] = (), folder: Path | None = None) -> list[Path]:
+    """Each name is a lesson's number or its name; none means all."""
+    lessons = sorted((folder or course_folder("notebooks")).glob("[0-9][0-9]_*.ipynb"))
+    found = []
+    for name in names:
+        wanted = Path(name).name.removesuffix(".ipynb").zfill(2)
+        if not (matches := [path for path in lessons if wanted in (path.stem, *path.stem.split("_", 1))]):
+            raise CourseError(f"There is no lesson {name!r}: choose from {', '.join(p.stem for p in lessons)}.")
+        found.append(matches[0])
+    return list(dict.fromkeys(found)) or lessons
+
+
+def read_notebook(path: Path) -> Any:
+    try:
+        return nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise CourseError(f"{path} is not a readable notebook.") from error
+
+
+def write_notebook(path: Path, notebook: Any) -> None:
+    write_atomically(path, nbformat.writes(notebook) + "\n")
+
+
+def tagged(notebook: Any, tag: str) -> list[Any]:
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]

@@ -1,0 +1,56 @@
+"""Copies a run's outputs into the lessons and its figures into the docs: `python -m nbutils.course.publish DIR`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from nbutils.course.figures import read_figures
+from nbutils.course.notebooks import find_lessons, read_notebook, tagged, write_notebook
+from nbutils.errors import CourseError
+from nbutils.files import course_folder, write_atomically
+
+_WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
+_TABLE = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)
+
+
+def copy_outputs(executed: Any, lesson: Any) -> None:
+    """The code must be the same in both; the prose may have changed since the run."""
+    injected = tagged(executed, "injected-parameters")
+    ran = [cell for cell in executed.cells if cell.cell_type == "code" and cell not in injected]
+    cells = [cell for cell in lesson.cells if cell.cell_type == "code"]
+    if [cell.source for cell in ran] != [cell.source for cell in cells]:
+        raise CourseError("A lesson's code has changed since this run: run it again.")
+    from_laptop = {(figure.profile, figure.data) for figure in read_figures(executed)} == {("laptop", "real")}
+    if not from_laptop or not all(cell.execution_count for cell in ran):
+        raise CourseError("Only a complete laptop run on the real data is published.")
+    for number, (source, cell) in enumerate(zip(ran, cells, strict=True), start=1):
+        cell.outputs, cell.execution_count = source.outputs, number
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = number
+            if _WIDGET_MIME in output.get("data", {}):  # a widget needs its kernel
+                output.data = {"text/plain": "Run this cell in JupyterLab to get the interactive version."}
+
+
+def figures_table(lessons: list[Path]) -> str:
+    rows = ["| Lesson | Figure | Value |", "|---|---|---|"]
+    for path in lessons:
+        rows += [f"| {path.stem} | `{f.name}` | {f.value:.4g} |" for f in read_figures(read_notebook(path))]
+    return "\n".join(rows) + "\n"
+
+
+def main(run_folder: Path) -> None:
+    """Publish the lessons that `nbutils run --profile laptop --out RUN_FOLDER` executed."""
+    for path in find_lessons():
+        if (run_folder / path.name).is_file():
+            copy_outputs(read_notebook(run_folder / path.name), lesson := read_notebook(path))
+            write_notebook(path, lesson)
+    results = course_folder("notebooks").parent / "docs" / "results.md"
+    table = figures_table(find_lessons())
+    write_atomically(results, _TABLE.sub(lambda _: table, results.read_text(encoding="utf-8")))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,37 @@
+"""Where the course keeps its files, and how it writes them."""
+
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import Any, Literal
+
+from platformdirs import user_cache_path
+
+
+def course_folder(name: Literal["notebooks", "data"]) -> Path:
+    """Find a folder that lies inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("NBUTILS_CACHE") or user_cache_path("transformer-notebooks", appauthor=False))
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Leave either the old file or the whole new one, whenever the process dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode("utf-8") if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    write_atomically(path, json.dumps(value, ensure_ascii=False, indent=indent) + "\n")

@@ -1,0 +1,40 @@
+"""Line and bar charts. Each returns a matplotlib figure, for `show`."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from nbutils.plots.style import new_figure
+
+
+def lines(
+    series: Mapping[str, tuple[Sequence[float], Sequence[float]]], title: str, x: str, y: str, log: str = ""
+) -> Figure:
+    """`series` maps a label to (xs, ys); `log` names the logarithmic axes: "x", "y" or "xy"."""
+    figure = new_figure(7, 3.6, title)
+    axes = figure.subplots()
+    for (label, (xs, ys)), dashes in zip(series.items(), cycle(["-", "--", "-.", ":"])):
+        axes.plot(xs, ys, dashes, label=label, marker="o" if len(xs) <= 20 else None, markersize=4)
+    for name in log:
+        axes.set(**{f"{name}scale": "log"})
+        axis = getattr(axes, f"{name}axis")
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+        axis.set_minor_formatter(NullFormatter())
+    axes.set(xlabel=x, ylabel=y)
+    axes.grid(alpha=0.25)
+    if len(series) > 1:
+        axes.legend()
+    return figure
+
+
+def bars(values: Mapping[str, float], title: str, x: str) -> Figure:
+    figure = new_figure(7, 1.1 + 0.36 * len(values), title)
+    axes = figure.subplots()
+    drawn = axes.barh(list(values), list(values.values()))
+    axes.bar_label(drawn, [f"{v:,.0f}" if abs(v) >= 100 else f"{v:.3g}" for v in values.values()], padding=3)
+    axes.invert_yaxis()
+    axes.margins(x=0.12)
+    axes.set_xlabel(x)
+    return figure

@@ -1,0 +1,74 @@
+"""Heatmaps with real tokens on their ticks."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import torch
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from torch import Tensor
+
+from nbutils.errors import CourseError
+from nbutils.plots.style import VERMILION, new_figure
+
+Labels = Sequence[str] | None
+
+
+def heatmaps(
+    panels: Mapping[str, Tensor],
+    rows: Labels,
+    columns: Labels,
+    title: str,
+    *,
+    x: str = "key",
+    y: str = "query",
+    colour: str = "attention weight",
+    per_row: int = 4,
+    numbers: str = "",
+    limits: tuple[float, float] | None = (0, 1),
+    outline: Tensor | None = None,
+) -> Figure:
+    """A grid of matrices on one colour scale: label i of `rows` sits on row i.
+
+    Labels of None number that axis instead. `numbers` is a format, such as ".2f", in which to print each cell.
+    Limits of None centre the colours on zero. `outline` is True at the cells to be framed.
+    """
+    matrices = {name: matrix.detach().float().cpu() for name, matrix in panels.items()}
+    height, width = next(iter(matrices.values())).shape
+    across, cell = min(per_row, len(matrices)), 0.5 if numbers else 0.26
+    down = math.ceil(len(matrices) / across)
+    size = (min(cell * width, 11 / across) if columns else 5.5, min(cell * height, 6) if rows else 3)
+    figure = new_figure(max(6, across * (size[0] + 0.9) + 1.1), down * (size[1] + 1.0) + 0.7, title)
+    reach = max(float(matrix.abs().max()) for matrix in matrices.values()) or 1.0
+    low, high = limits or (-reach, reach)
+    for number, (name, matrix) in enumerate(matrices.items()):
+        axes = figure.add_subplot(down, across, number + 1)
+        image = axes.imshow(matrix.numpy(), cmap="Blues" if limits else "PuOr_r", vmin=low, vmax=high, aspect="auto")
+        axes.set(title=name, xlabel=x if number // across == down - 1 else "", ylabel="" if number % across else y)
+        axes.spines[:].set(visible=True, color="#bbb")
+        _label(axes, matrix, rows, columns)
+        if numbers:
+            darkness = (matrix - low) / (high - low) if limits else matrix.abs() / reach
+            for row, column in torch.ones_like(matrix).nonzero().tolist():
+                ink = "white" if darkness[row, column] > 0.6 else "black"
+                axes.text(column, row, f"{matrix[row, column]:{numbers}}", ha="center", va="center", color=ink, size=9)
+        for row, column in [] if outline is None else outline.nonzero().tolist():
+            axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, edgecolor=VERMILION, linewidth=1.5))
+    bar = figure.colorbar(image, ax=figure.axes, label=colour, shrink=0.9 if down == 1 else 0.4, aspect=18)
+    if all(matrix.dtype == torch.bool for matrix in panels.values()):
+        bar.remove()
+        figure.supxlabel(colour, fontsize=9)
+    return figure
+
+
+def _label(axes: Axes, matrix: Tensor, rows: Labels, columns: Labels) -> None:
+    for axis, labels, count in ((axes.yaxis, rows, matrix.size(0)), (axes.xaxis, columns, matrix.size(1))):
+        if labels is not None:
+            if len(labels) != count:
+                raise CourseError(f"{len(labels)} labels cannot name an axis of {count} cells.")
+            axis.set_ticks(range(count), labels, fontsize=9.5)
+            axis.set_tick_params(length=0)
+    for label in axes.get_xticklabels() if columns else []:
+        if len(label.get_text()) > 2:
+            label.set_rotation(90)

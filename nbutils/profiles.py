@@ -1,0 +1,11 @@
+"""The three sizes at which everything in the course can run."""
+
+from nbutils.errors import CourseError
+
+PROFILES = ("quick", "laptop", "paper")
+
+
+def check_profile(name: object, known: tuple[str, ...] = PROFILES) -> str:
+    if name not in known:
+        raise CourseError(f"Unknown profile {name!r}: choose {', '.join(known[:-1])} or {known[-1]}.")
+    return str(name)

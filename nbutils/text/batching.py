@@ -1,0 +1,46 @@
+"""Sentences of different lengths in one tensor."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from nbutils.text.vocabulary import PAD
+
+Example = tuple[list[int], list[int]]
+
+
+class Batch(NamedTuple):
+    source: Tensor  # [batch, source length]
+    target: Tensor  # [batch, target length]
+
+
+def pad(sentences: Sequence[list[int]], device: torch.device | None = None) -> Tensor:
+    """Fill the short sentences up with <pad>: [batch, longest]."""
+    longest = max(map(len, sentences))
+    return torch.tensor([ids + [PAD] * (longest - len(ids)) for ids in sentences], device=device)
+
+
+def make_batches(
+    examples: Sequence[tuple[list[int], list[int]]],
+    batch_size: int,
+    seed: int = 0,
+    bucket: bool = True,
+    device: torch.device | None = None,
+) -> list[Batch]:
+    """One epoch of (source ids, target ids) pairs. With `bucket`, pairs of like length share a batch."""
+    shuffler = random.Random(seed)
+    ordered = shuffler.sample(examples, len(examples))
+    if bucket:  # the sort is stable, so equal lengths stay shuffled
+        ordered.sort(key=lambda pair: (max(map(len, pair)), len(pair[1]), len(pair[0])))
+    groups = [ordered[start : start + batch_size] for start in range(0, len(ordered), batch_size)]
+    shuffler.shuffle(groups)
+    return [Batch(pad([s for s, _ in group], device), pad([t for _, t in group], device)) for group in groups]
+
+
+def padding_share(batches: Sequence[Batch]) -> float:
+    """The share of all positions that hold <pad>."""
+    tensors = [tensor for batch in batches for tensor in batch]
+    return sum(int((tensor == PAD).sum()) for tensor in tensors) / sum(tensor.numel() for tensor in tensors)

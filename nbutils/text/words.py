@@ -1,0 +1,35 @@
+"""Word tokens, from spaCy and jieba. Both are slow to import, so they load on first use."""
+
+import logging
+import warnings
+from functools import cache
+from typing import Any
+
+
+@cache
+def _spacy() -> Any:
+    import spacy
+
+    return spacy.blank("en").tokenizer
+
+
+@cache
+def _jieba() -> Any:
+    with warnings.catch_warnings():
+        # jieba has invalid escapes in its source and tries pkg_resources.
+        warnings.simplefilter("ignore")
+        import jieba
+    jieba.setLogLevel(logging.ERROR)
+    cutter = jieba.Tokenizer()
+    # Built from the dictionary: jieba would otherwise unmarshal a file from the shared temporary folder.
+    cutter.FREQ, cutter.total = cutter.gen_pfdict(cutter.get_dict_file())
+    cutter.initialized = True
+    return cutter
+
+
+def english_words(text: str) -> list[str]:
+    return [token.text for token in _spacy()(text) if not token.is_space]
+
+
+def chinese_words(text: str) -> list[str]:
+    return [word for word in _jieba().cut(text) if not word.isspace()]

@@ -1,0 +1,20 @@
+"""The one training loop, its optimizers and its checkpoints."""
+
+from nbutils.training.checkpoints import read_checkpoint, save_checkpoint
+from nbutils.training.devices import choose_device
+from nbutils.training.loop import fit
+from nbutils.training.progress import History
+from nbutils.training.settings import TrainingSettings
+from nbutils.training.step import make_optimizers
+from nbutils.training.tensor_files import load_weights
+
+__all__ = [
+    "History",
+    "TrainingSettings",
+    "choose_device",
+    "fit",
+    "load_weights",
+    "make_optimizers",
+    "read_checkpoint",
+    "save_checkpoint",
+]

@@ -1,0 +1,141 @@
+"""The one training loop: it schedules, evaluates, keeps the best weights, stops cleanly and resumes."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from nbutils.errors import CourseError
+from nbutils.training.progress import PROGRESS_FILE, History, Progress
+from nbutils.training.schedules import rate_factor
+from nbutils.training.settings import TrainingSettings
+from nbutils.training.step import make_optimizers, train_step
+from nbutils.training.tensor_files import copy_weights, fingerprint, load_weights
+
+
+def fit(
+    model: nn.Module,
+    settings: TrainingSettings,
+    *,
+    batches: Callable[[int], Sequence[Any]],
+    loss_function: Callable,
+    evaluate: Callable[[nn.Module], float],
+    step: Callable = train_step,
+    schedule: Callable[[int, TrainingSettings], float] = rate_factor,
+    folder: Path | None = None,
+    save: Callable[[], None] = lambda: None,
+    resume: bool = False,
+    identity: Any = None,
+    watch: Callable[[History], None] = lambda history: None,
+    stop_after: int | None = None,
+) -> History:
+    """Train `model`, and leave it in eval mode with the weights that `evaluate` scored lowest.
+
+    `batches(epoch)` must give the same batches whenever it is asked. `save` is called when the model holds
+    its best weights. Progress is kept in `folder` until the run finishes; `resume` goes on from there, if
+    the settings and `identity` (any JSON) are unchanged. An interrupt, like reaching step `stop_after`,
+    ends the run after the current step; a second interrupt ends it at once.
+    """
+    optimizers = make_optimizers(model, settings)
+    progress = Progress(model, optimizers, History(settings.steps), fingerprint([asdict(settings), identity]))
+    if resume:
+        if folder is None:
+            raise CourseError("Name the folder of the run to resume.")
+        progress.restore(folder)
+    elif folder is not None:
+        _claim(folder)
+    history = progress.history
+    if settings.mixed_precision and next(model.parameters()).is_cuda and torch.cuda.is_bf16_supported(False):
+        loss_function = torch.autocast("cuda", torch.bfloat16)(loss_function)
+    interval = math.ceil(settings.steps / settings.evaluations)
+
+    with _deferred_interrupt() as interrupted:
+        for batch in _remaining_batches(batches, history):
+            for optimizer in optimizers:
+                for group in optimizer.param_groups:
+                    group["lr"] = settings.learning_rate * schedule(history.step, settings)
+            history.losses.append(_finite(step(model, batch, loss_function, optimizers, settings.clip), history))
+            if history.step % interval == 0 or history.finished:
+                dev_loss = _finite(evaluate(model.eval()), history)
+                improved = dev_loss < min(history.dev_losses, default=math.inf)
+                history.dev_steps.append(history.step)
+                history.dev_losses.append(dev_loss)
+                if improved:
+                    progress.best = copy_weights(model)
+                if folder is not None:
+                    progress.save(folder)
+                if improved:
+                    save()
+            watch(history)
+            if interrupted.is_set() or history.step == stop_after:
+                break
+
+        if folder is not None and not history.finished:
+            progress.save(folder)
+        # This last look stays out of the history, so that a resumed run equals an unbroken one.
+        if progress.best and (history.finished or not evaluate(model.eval()) < min(history.dev_losses)):
+            load_weights(model, progress.best)
+        model.eval()
+        save()
+        if folder is not None and history.finished:
+            (folder / PROGRESS_FILE).unlink()
+    return history
+
+
+def _claim(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise CourseError(f"{folder} is not empty: choose another folder, or resume the run in it.")
+
+
+def _finite(loss: float, history: History) -> float:
+    if not math.isfinite(loss):
+        raise CourseError(f"The loss became {loss} after {history.step} steps: try a lower learning rate.")
+    return loss
+
+
+def _remaining_batches(batches: Callable[[int], Sequence[Any]], history: History) -> Iterator[Any]:
+    """The batches of the steps not yet taken, timing each epoch as it goes."""
+    to_skip, clock = history.step, time.perf_counter()
+    for epoch in count():
+        if not (epoch_batches := batches(epoch)):
+            raise CourseError("There is nothing to train on.")
+        for batch in epoch_batches[to_skip:]:
+            if history.finished:
+                return
+            if len(history.epoch_seconds) <= epoch:
+                history.epoch_seconds.append(0.0)
+            yield batch
+            now = time.perf_counter()
+            history.epoch_seconds[epoch] += now - clock
+            clock = now
+        to_skip = max(0, to_skip - len(epoch_batches))
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Turn the first Ctrl-C into a flag, so that it cannot land in the middle of an update."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(*_: object) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        interrupted.set()
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,77 @@
+"""All that an unfinished run needs to go on exactly where it stopped."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from nbutils.errors import CourseError
+from nbutils.training.tensor_files import copy_weights, load_weights, read_tensors, write_tensors
+
+PROGRESS_FILE = "progress.safetensors"
+
+
+@dataclass
+class History:
+    steps: int  # planned
+    losses: list[float] = field(default_factory=list, repr=False)  # one for each step taken
+    dev_steps: list[int] = field(default_factory=list, repr=False)
+    dev_losses: list[float] = field(default_factory=list, repr=False)
+    epoch_seconds: list[float] = field(default_factory=list, repr=False)  # the last may be part of an epoch
+
+    @property
+    def step(self) -> int:
+        return len(self.losses)
+
+    @property
+    def finished(self) -> bool:
+        return self.step >= self.steps
+
+    @property
+    def seconds(self) -> float:
+        return sum(self.epoch_seconds)
+
+
+@dataclass
+class Progress:
+    model: nn.Module
+    optimizers: list[Optimizer]
+    history: History
+    identity: str  # a hash of the settings and data: a run resumes only as itself
+    best: dict[str, Tensor] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        groups = {"weights": copy_weights(self.model), "best": self.best, "random": {"cpu": torch.get_rng_state()}}
+        device = next(self.model.parameters()).device
+        if device.type != "cpu":
+            groups["random"][device.type] = torch.get_device_module(device).get_rng_state(device)
+        for number, optimizer in enumerate(self.optimizers):
+            state = optimizer.state_dict()["state"]
+            groups[f"optimizer{number}"] = {f"{i}.{key}": value for i in state for key, value in state[i].items()}
+        tensors = {f"{group}/{name}": tensor for group in groups for name, tensor in groups[group].items()}
+        write_tensors(folder / PROGRESS_FILE, tensors, {"identity": self.identity, "history": asdict(self.history)})
+
+    def restore(self, folder: Path) -> None:
+        if not (folder / PROGRESS_FILE).is_file():
+            raise CourseError(f"{folder} holds no unfinished run to resume.")
+        tensors, header = read_tensors(folder / PROGRESS_FILE)
+        if header.get("identity") != self.identity:
+            raise CourseError(f"The run in {folder} had other settings or data: resume it with those it began with.")
+
+        def group(name: str) -> dict[str, Tensor]:
+            return {key.partition("/")[2]: value for key, value in tensors.items() if key.startswith(name + "/")}
+
+        load_weights(self.model, group("weights"))
+        self.best, self.history = group("best"), History(**header["history"])
+        for number, optimizer in enumerate(self.optimizers):
+            state: dict[int, dict[str, Tensor]] = {}
+            for name, tensor in group(f"optimizer{number}").items():
+                index, _, key = name.partition(".")
+                state.setdefault(int(index), {})[key] = tensor
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        generators, device = group("random"), next(self.model.parameters()).device
+        torch.set_rng_state(generators.pop("cpu"))
+        if device.type in generators:
+            torch.get_device_module(device).set_rng_state(generators[device.type], device)

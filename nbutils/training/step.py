@@ -1,0 +1,40 @@
+"""One update of the weights, and the optimizers that make it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+from torch.optim import Optimizer
+
+from nbutils.errors import CourseError
+from nbutils.training.muon import Muon
+from nbutils.training.settings import TrainingSettings
+
+
+def train_step(
+    model: nn.Module, batch: Any, loss_function: Callable, optimizers: list[Optimizer], clip: float
+) -> float:
+    """Learn from one batch, and return its loss."""
+    model.train()  # dropout on
+    model.zero_grad()
+    loss = loss_function(model, batch)
+    loss.backward()
+    nn.utils.clip_grad_norm_(model.parameters(), clip)
+    for optimizer in optimizers:
+        optimizer.step()
+    return loss.item()
+
+
+def make_optimizers(model: nn.Module, settings: TrainingSettings) -> list[Optimizer]:
+    rate, decay = settings.learning_rate, settings.weight_decay
+    if settings.optimizer == "adam":
+        return [torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)]
+    if settings.optimizer != "muon":
+        raise CourseError(f"Unknown optimizer {settings.optimizer!r}: choose adam or muon.")
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
+    for name, parameter in model.named_parameters():
+        (matrices if "layers" in name.split(".") and parameter.dim() == 2 else others).append(parameter)
+    adam = torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+    return [Muon(matrices, rate, decay), adam]

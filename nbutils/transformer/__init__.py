@@ -1,0 +1,27 @@
+"""The one set of blocks that every system in the course is built from."""
+
+from nbutils.transformer.attention import MultiHeadAttention, attention_weights, join_heads, split_heads
+from nbutils.transformer.layers import DecoderLayer, EncoderLayer, FeedForward, Residual
+from nbutils.transformer.masks import causal_mask, padding_mask, target_mask
+from nbutils.transformer.positions import Embedding, sinusoids
+from nbutils.transformer.settings import TransformerSettings
+from nbutils.transformer.stacks import Decoder, Encoder
+
+__all__ = [
+    "Decoder",
+    "DecoderLayer",
+    "Embedding",
+    "Encoder",
+    "EncoderLayer",
+    "FeedForward",
+    "MultiHeadAttention",
+    "Residual",
+    "TransformerSettings",
+    "attention_weights",
+    "causal_mask",
+    "join_heads",
+    "padding_mask",
+    "sinusoids",
+    "split_heads",
+    "target_mask",
+]

@@ -1,0 +1,79 @@
+"""Looking inside a translator: its attention maps, how well they align words, and life without a head."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from nbutils.corpora import AlignedPair
+from nbutils.translation.translator import Translator
+
+
+@torch.no_grad()
+def record_attention(model: Any, source: Tensor, target: Tensor) -> dict[str, Tensor]:
+    """The three kinds of attention in one forward pass, each as [batch, layer, head, query, key]."""
+    blocks = {
+        "cross": [layer.cross_attention for layer in model.decoder.layers],
+        "encoder": [layer.self_attention for layer in model.encoder.layers],
+        "decoder": [layer.self_attention for layer in model.decoder.layers],
+    }
+    weights: dict[nn.Module, Tensor] = {}
+
+    def note(block: nn.Module, inputs: tuple, output: tuple[Tensor, Tensor]) -> None:
+        weights[block] = output[1]
+
+    hooks = [block.register_forward_hook(note) for kind in blocks.values() for block in kind]
+    try:
+        model(source, target)
+    finally:
+        for hook in hooks:
+            hook.remove()
+    return {kind: torch.stack([weights[block] for block in blocks[kind]], dim=1).cpu() for kind in blocks}
+
+
+@contextmanager
+def without_heads(block: Any, heads: list[int]) -> Iterator[None]:
+    """Inside the `with`, these heads of an attention block contribute zeros."""
+
+    def silence(linear: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+        by_head = inputs[0].unflatten(-1, (block.heads, -1)).clone()  # [batch, length, heads, d]
+        by_head[..., heads, :] = 0
+        return by_head.flatten(-2)
+
+    hook = block.output.register_forward_pre_hook(silence)
+    try:
+        yield
+    finally:
+        hook.remove()
+
+
+def alignment_accuracy(weights: Tensor, truth: Tensor) -> Tensor:
+    """The share of linked target tokens whose strongest source token is a true link.
+
+    `weights` is [..., target, source]; `truth` is [target, source], True at each link.
+    """
+    strongest = weights.argmax(dim=-1)  # [..., target]
+    hits = truth[torch.arange(len(truth)), strongest]  # [..., target]
+    return hits[..., truth.any(dim=1)].float().mean(dim=-1)
+
+
+def true_links(translator: Translator, aligned: AlignedPair) -> Tensor:
+    """The grammar's word links between tokens, without <sos> and <eos>: [target, source]."""
+
+    def spans(tokens: list[str], text: str) -> list[set[int]]:
+        found, start = [], 0
+        for token in tokens:
+            letters = token.strip("▁")
+            start = max(start, text.lower().find(letters, start))
+            found.append(set(range(start, start + len(letters))))
+            start += len(letters)
+        return found
+
+    (source,), (target,) = translator.sides([aligned.pair])
+    links = aligned.links if translator.source.language == "zh" else [link[::-1] for link in aligned.links]
+    columns, rows = spans(translator.source.split(source), source), spans(translator.target.split(target), target)
+    return torch.tensor(
+        [[any(column & set(s) and row & set(t) for s, t in links) for column in columns] for row in rows]
+    )

@@ -1,0 +1,67 @@
+"""Everything that decides how a translator is made, for each profile."""
+
+from dataclasses import dataclass, replace
+
+from nbutils.profiles import PROFILES, check_profile
+from nbutils.text.tokenizer import Kind
+from nbutils.training import TrainingSettings
+from nbutils.transformer import TransformerSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The defaults are the textbook recipe's."""
+
+    model: TransformerSettings
+    training: TrainingSettings
+    chinese_tokens: Kind = "words"
+    english_tokens: Kind = "words"
+    merges: int = 2000  # for BPE
+    target_min_count: int = 2  # with 1, no target holds <unk>, so the model does not learn to write it
+    batch_size: int = 128
+    max_epochs: int = 10  # ends a run before `training.steps` on a small corpus
+    smoothing: float = 0.0
+    xavier: bool = True
+
+
+TEXTBOOK = Recipe(model=TransformerSettings(), training=TrainingSettings(steps=10**6, mixed_precision=True))
+
+_LAPTOP = Recipe(
+    model=TransformerSettings(
+        width=128,
+        heads=4,
+        feed_forward=384,
+        encoder_layers=3,
+        decoder_layers=2,
+        norm="pre",
+        positions="sinusoidal",
+        max_length=128,
+        tie_output=True,
+        embedding_dropout=0.0,
+        dropout=0.0,
+        inner_dropout=0.0,
+    ),
+    training=TrainingSettings(
+        steps=1400, optimizer="muon", learning_rate=1e-2, weight_decay=0.1, warmup=0.05, cooldown=0.95
+    ),
+    chinese_tokens="characters",
+    english_tokens="bpe",
+    target_min_count=1,
+    smoothing=0.1,
+    xavier=False,
+)
+
+_QUICK = replace(
+    _LAPTOP,
+    model=replace(_LAPTOP.model, width=64, feed_forward=128, encoder_layers=1, decoder_layers=1),
+    training=replace(_LAPTOP.training, steps=200, evaluations=4),
+    batch_size=64,
+)
+
+_SHIPPED = _LAPTOP
+
+
+def recipe_for(profile: str) -> Recipe:
+    """The course recipe at three sizes, and the article's own for `paper`."""
+    recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": TEXTBOOK, "shipped": _SHIPPED}
+    return recipes[check_profile(profile, (*PROFILES, "shipped"))]

@@ -1,0 +1,93 @@
+"""Training a translator by a recipe."""
+
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from datetime import datetime
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from nbutils.corpora import Corpus
+from nbutils.errors import CourseError
+from nbutils.text import Tokenizer, make_batches
+from nbutils.training import History, fit
+from nbutils.training.tensor_files import fingerprint
+from nbutils.translation.loss import corpus_loss, translation_loss
+from nbutils.translation.model import Seq2Seq, xavier_initialise
+from nbutils.translation.recipes import Recipe
+from nbutils.translation.translator import Translator, source_language
+
+
+def new_translator(
+    corpus: Corpus, recipe: Recipe, to: str = "en", seed: int = 0, device: torch.device | str = "cpu"
+) -> Translator:
+    """Tokenizers learned from the training part alone, and a model with random weights."""
+
+    def tokenizer(language: Any, min_count: int) -> Tokenizer:
+        kind = recipe.chinese_tokens if language == "zh" else recipe.english_tokens
+        sentences = [getattr(pair, language) for pair in corpus.train]
+        return Tokenizer.train(sentences, language, kind, recipe.merges, min_count)
+
+    source, target = tokenizer(source_language(to), 2), tokenizer(to, recipe.target_min_count)
+    torch.manual_seed(seed)
+    model = Seq2Seq(len(source), len(target), recipe.model)
+    if recipe.xavier:
+        xavier_initialise(model)
+    return Translator(model.to(device), source, target)
+
+
+def train_translator(
+    translator: Translator,
+    corpus: Corpus,
+    recipe: Recipe,
+    *,
+    seed: int = 0,
+    folder: Path | str | None = None,
+    loss_function: Callable = translation_loss,
+    evaluate: Callable = corpus_loss,
+    command: str | None = None,
+    **options: Any,
+) -> History:
+    """Train in place, keeping the best checkpoint in `folder`. `options` go to `nbutils.training.fit`."""
+    train, dev = translator.examples(corpus.train), translator.examples(corpus.dev)
+    limit = recipe.model.max_length
+    if not train or not dev:
+        raise CourseError(f"{corpus.name} has too few pairs within this recipe's limit of {limit} tokens.")
+    if too_long := len(corpus.train) + len(corpus.dev) - len(train) - len(dev):
+        logging.getLogger("nbutils").warning(f"Left out {too_long} pairs that are longer than {limit} tokens.")
+    batches = partial(make_batches, batch_size=recipe.batch_size, device=translator.device)
+    dev_batches = batches(dev)
+    steps = min(recipe.training.steps, recipe.max_epochs * math.ceil(len(train) / recipe.batch_size))
+    settings = replace(recipe.training, steps=steps)
+    notes = {
+        "recipe": {name: value for name, value in asdict(recipe).items() if name not in ("model", "training")},
+        "training": asdict(settings),
+        "seed": seed,
+        "command": command,
+        "data": {"name": corpus.name, "credit": corpus.credit, "training_pairs": len(train)},
+    }
+    path = None if folder is None else Path(folder)
+    torch.manual_seed(seed)
+    return fit(
+        translator.model,
+        settings,
+        batches=lambda epoch: batches(train, seed=seed * 100_003 + epoch),
+        loss_function=partial(loss_function, smoothing=recipe.smoothing),
+        evaluate=lambda model: evaluate(model, dev_batches),
+        folder=path,
+        save=lambda: None if path is None else translator.save(path, notes),
+        identity=[asdict(recipe), seed, fingerprint([train, dev])],
+        **options,
+    )
+
+
+def new_run_folder(label: str) -> Path:
+    """An unused folder under `runs`, named by what is trained and when."""
+    name = f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
+    candidates = (Path("runs", name + (f"-{number}" if number else "")) for number in count())
+    return next(path for path in candidates if not path.exists())
