@@ -93,6 +93,7 @@ def train(
     to: Annotated[str, Option(help=_TO_HELP)] = "en",
     profile: Annotated[str, Option(help="quick, laptop, paper, or shipped: the long run.")] = "laptop",
     out: Annotated[Path | None, Option(help="A new checkpoint folder.", show_default="under runs")] = None,
+    steps: Annotated[int | None, Option(min=1, help="How long to train.", show_default="the profile's")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the unfinished run in --out.")] = False,
 ) -> None:
     """Train a translator. Ctrl-C stops it with a usable model."""
@@ -102,12 +103,13 @@ def train(
     from nbutils.translation import new_run_folder, new_translator, recipe_for, score, train_translator
     from nbutils.translation.translator import source_language
 
-    recipe, direction = recipe_for(profile), f"{source_language(to)}-{to}"
+    recipe, direction = recipe_for(profile).adjusted(steps), f"{source_language(to)}-{to}"
     if resume and out is None:
         raise CourseError("--resume needs --out, the folder of the run to go on with.")
     folder, corpus = out or new_run_folder(f"{direction}-{profile}"), load_corpus(data)
     translator = new_translator(corpus, recipe, to, device=choose_device())
     command = shlex.join(["nbutils", "train", "--data", corpus.name, "--to", to, "--profile", profile])
+    command += f" --steps {steps}" if steps else ""
     with ProgressBar(f"{direction} on {corpus.name}") as bar:
         history = train_translator(translator, corpus, recipe, folder=folder, resume=resume, command=command, watch=bar)
     if not history.finished:

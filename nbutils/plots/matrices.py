@@ -24,6 +24,7 @@ def heatmaps(
     x: str = "key",
     y: str = "query",
     colour: str = "attention weight",
+    key: str = "",
     per_row: int = 4,
     numbers: str = "",
     limits: tuple[float, float] | None = (0, 1),
@@ -33,6 +34,7 @@ def heatmaps(
 
     Labels of None number that axis instead. `numbers` is a format, such as ".2f", in which to print each cell.
     Limits of None centre the colours on zero. `outline` is True at the cells to be framed.
+    `key` explains the colours in words, in place of the colour bar.
     """
     matrices = {name: matrix.detach().float().cpu() for name, matrix in panels.items()}
     height, width = next(iter(matrices.values())).shape
@@ -55,10 +57,10 @@ def heatmaps(
                 axes.text(column, row, f"{matrix[row, column]:{numbers}}", ha="center", va="center", color=ink, size=9)
         for row, column in [] if outline is None else outline.nonzero().tolist():
             axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, edgecolor=VERMILION, linewidth=1.5))
-    bar = figure.colorbar(image, ax=figure.axes, label=colour, shrink=0.9 if down == 1 else 0.4, aspect=18)
-    if all(matrix.dtype == torch.bool for matrix in panels.values()):
-        bar.remove()
-        figure.supxlabel(colour, fontsize=9)
+    if key:
+        figure.supxlabel(key, fontsize=9)
+    else:
+        figure.colorbar(image, ax=figure.axes, label=colour, shrink=0.9 if down == 1 else 0.4, aspect=18)
     return figure
 
 

@@ -1,6 +1,7 @@
 """Everything that decides how a translator is made, for each profile."""
 
 from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from nbutils.profiles import PROFILES, check_profile
 from nbutils.text.tokenizer import Kind
@@ -21,7 +22,14 @@ class Recipe:
     batch_size: int = 128
     max_epochs: int = 10  # ends a run before `training.steps` on a small corpus
     smoothing: float = 0.0
-    xavier: bool = True
+    start: Literal["xavier", "quiet"] = "xavier"
+
+    def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
+        """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
+        training = replace(
+            self.training, steps=steps or self.training.steps, learning_rate=learning_rate or self.training.learning_rate
+        )
+        return replace(self, training=training, max_epochs=steps or self.max_epochs)
 
 
 TEXTBOOK = Recipe(model=TransformerSettings(), training=TrainingSettings(steps=10**6, mixed_precision=True))
@@ -42,13 +50,13 @@ _LAPTOP = Recipe(
         inner_dropout=0.0,
     ),
     training=TrainingSettings(
-        steps=1400, optimizer="muon", learning_rate=1e-2, weight_decay=0.1, warmup=0.05, cooldown=0.95
+        steps=1450, optimizer="muon", learning_rate=1e-2, weight_decay=0.1, warmup=0.04, cooldown=0.75
     ),
-    chinese_tokens="characters",
+    chinese_tokens="bpe",
     english_tokens="bpe",
     target_min_count=1,
     smoothing=0.1,
-    xavier=False,
+    start="quiet",
 )
 
 _QUICK = replace(
@@ -58,7 +66,15 @@ _QUICK = replace(
     batch_size=64,
 )
 
-_SHIPPED = _LAPTOP
+# Long enough to memorise the corpus, so it needs the dropout and weight decay that a short run does not.
+_SHIPPED = replace(
+    _LAPTOP,
+    model=replace(_LAPTOP.model, width=192, heads=8, feed_forward=512, embedding_dropout=0.15, dropout=0.15),
+    training=replace(_LAPTOP.training, steps=2400, learning_rate=8e-3, weight_decay=0.2, cooldown=0.8, evaluations=20),
+    merges=1500,
+    batch_size=256,
+    max_epochs=30,
+)
 
 
 def recipe_for(profile: str) -> Recipe:

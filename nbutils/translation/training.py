@@ -18,7 +18,7 @@ from nbutils.text import Tokenizer, make_batches
 from nbutils.training import History, fit
 from nbutils.training.tensor_files import fingerprint
 from nbutils.translation.loss import corpus_loss, translation_loss
-from nbutils.translation.model import Seq2Seq, xavier_initialise
+from nbutils.translation.model import Seq2Seq, quiet_initialise, xavier_initialise
 from nbutils.translation.recipes import Recipe
 from nbutils.translation.translator import Translator, source_language
 
@@ -36,8 +36,7 @@ def new_translator(
     source, target = tokenizer(source_language(to), 2), tokenizer(to, recipe.target_min_count)
     torch.manual_seed(seed)
     model = Seq2Seq(len(source), len(target), recipe.model)
-    if recipe.xavier:
-        xavier_initialise(model)
+    {"xavier": xavier_initialise, "quiet": quiet_initialise}[recipe.start](model)
     return Translator(model.to(device), source, target)
 
 
