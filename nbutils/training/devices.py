@@ -17,3 +17,10 @@ def choose_device(name: str = "auto") -> torch.device:
     if int(parts[2] or 0) >= present[parts[1]]:
         raise CourseError(f"The device {name!r} is not available on this machine: use auto or cpu.")
     return torch.device(name)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware has it. Emulated bfloat16 is several times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

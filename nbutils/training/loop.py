@@ -15,6 +15,7 @@ import torch
 from torch import nn
 
 from nbutils.errors import CourseError
+from nbutils.training.devices import has_bfloat16
 from nbutils.training.progress import PROGRESS_FILE, History, Progress
 from nbutils.training.schedules import rate_factor
 from nbutils.training.settings import TrainingSettings
@@ -54,8 +55,9 @@ def fit(
     elif folder is not None:
         _claim(folder)
     history = progress.history
-    if settings.mixed_precision and next(model.parameters()).is_cuda and torch.cuda.is_bf16_supported(False):
-        loss_function = torch.autocast("cuda", torch.bfloat16)(loss_function)
+    device = next(model.parameters()).device
+    if settings.mixed_precision and has_bfloat16(device):
+        loss_function = torch.autocast(device.type, torch.bfloat16)(loss_function)
     interval = math.ceil(settings.steps / settings.evaluations)
 
     with _deferred_interrupt() as interrupted:

@@ -16,4 +16,4 @@ class TrainingSettings:
     cooldown: float = 0.0  # the share of the steps over which it falls to zero
     clip: float = 1.0
     evaluations: int = 10  # how often in the run the dev loss is measured and progress is saved
-    mixed_precision: bool = False  # bfloat16, on a CUDA device that has it
+    mixed_precision: bool = False  # bfloat16, where the hardware has it

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nbutils.text import PAD, Batch
+from nbutils.text import EOS, PAD, UNK, Batch
 
 
 def translation_loss(model: nn.Module, batch: Batch, smoothing: float = 0.0) -> Tensor:
@@ -12,6 +12,11 @@ def translation_loss(model: nn.Module, batch: Batch, smoothing: float = 0.0) -> 
     logits = model(batch.source, batch.target[:, :-1])  # reads    <sos> y1 ... yn
     wanted = batch.target[:, 1:]  # predicts y1 ... yn <eos>
     return F.cross_entropy(logits.flatten(0, 1), wanted.flatten(), ignore_index=PAD, label_smoothing=smoothing)
+
+
+def drop_tokens(tokens: Tensor, share: float) -> Tensor:
+    """Replace a random share of the ordinary tokens by <unk>, so that a model cannot lean on any one of them."""
+    return tokens.masked_fill((torch.rand(tokens.shape, device=tokens.device) < share) & (tokens > EOS), UNK)
 
 
 @torch.no_grad()

@@ -22,17 +22,21 @@ class Recipe:
     batch_size: int = 128
     max_epochs: int = 10  # ends a run before `training.steps` on a small corpus
     smoothing: float = 0.0
+    token_dropout: float = 0.0  # the share of the tokens read in training that are replaced by <unk>
     start: Literal["xavier", "quiet"] = "xavier"
 
     def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
         """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
         training = replace(
-            self.training, steps=steps or self.training.steps, learning_rate=learning_rate or self.training.learning_rate
+            self.training,
+            steps=steps or self.training.steps,
+            learning_rate=learning_rate or self.training.learning_rate,
         )
         return replace(self, training=training, max_epochs=steps or self.max_epochs)
 
 
-TEXTBOOK = Recipe(model=TransformerSettings(), training=TrainingSettings(steps=10**6, mixed_precision=True))
+TEXTBOOK = Recipe(model=TransformerSettings(), training=TrainingSettings(steps=10**6))
+_PAPER = replace(TEXTBOOK, training=replace(TEXTBOOK.training, mixed_precision=True))
 
 _LAPTOP = Recipe(
     model=TransformerSettings(
@@ -69,15 +73,24 @@ _QUICK = replace(
 # Long enough to memorise the corpus, so it needs the dropout and weight decay that a short run does not.
 _SHIPPED = replace(
     _LAPTOP,
-    model=replace(_LAPTOP.model, width=192, heads=8, feed_forward=512, embedding_dropout=0.15, dropout=0.15),
-    training=replace(_LAPTOP.training, steps=2400, learning_rate=8e-3, weight_decay=0.2, cooldown=0.8, evaluations=20),
+    model=replace(_LAPTOP.model, width=192, heads=8, feed_forward=512, embedding_dropout=0.1, dropout=0.1),
+    training=replace(
+        _LAPTOP.training,
+        steps=3500,
+        learning_rate=8e-3,
+        weight_decay=0.2,
+        cooldown=0.8,
+        evaluations=20,
+        mixed_precision=True,
+    ),
     merges=1500,
     batch_size=256,
-    max_epochs=30,
+    max_epochs=35,
+    token_dropout=0.1,
 )
 
 
 def recipe_for(profile: str) -> Recipe:
     """The course recipe at three sizes, and the article's own for `paper`."""
-    recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": TEXTBOOK, "shipped": _SHIPPED}
+    recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": _PAPER, "shipped": _SHIPPED}
     return recipes[check_profile(profile, (*PROFILES, "shipped"))]

@@ -14,10 +14,10 @@ import torch
 
 from nbutils.corpora import Corpus
 from nbutils.errors import CourseError
-from nbutils.text import Tokenizer, make_batches
+from nbutils.text import Batch, Tokenizer, make_batches
 from nbutils.training import History, fit
 from nbutils.training.tensor_files import fingerprint
-from nbutils.translation.loss import corpus_loss, translation_loss
+from nbutils.translation.loss import corpus_loss, drop_tokens, translation_loss
 from nbutils.translation.model import Seq2Seq, quiet_initialise, xavier_initialise
 from nbutils.translation.recipes import Recipe
 from nbutils.translation.translator import Translator, source_language
@@ -70,13 +70,20 @@ def train_translator(
         "command": command,
         "data": {"name": corpus.name, "credit": corpus.credit, "training_pairs": len(train)},
     }
+
+    def loss(model: Seq2Seq, batch: Batch) -> torch.Tensor:
+        def noisy(*inputs: torch.Tensor) -> torch.Tensor:
+            return model(*(drop_tokens(tokens, recipe.token_dropout) for tokens in inputs))
+
+        return loss_function(noisy if recipe.token_dropout else model, batch, smoothing=recipe.smoothing)
+
     path = None if folder is None else Path(folder)
     torch.manual_seed(seed)
     return fit(
         translator.model,
         settings,
         batches=lambda epoch: batches(train, seed=seed * 100_003 + epoch),
-        loss_function=partial(loss_function, smoothing=recipe.smoothing),
+        loss_function=loss,
         evaluate=lambda model: evaluate(model, dev_batches),
         folder=path,
         save=lambda: None if path is None else translator.save(path, notes),
