@@ -8,7 +8,8 @@ import torch
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from nbutils.corpora import Corpus, load_corpus
+from nbutils.corpora import Corpus, Pair, catalogue_pairs, load_corpus
+from nbutils.corpora.catalogue import Unavailable
 from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
 from nbutils.plots.html import notice, table_html
@@ -35,6 +36,17 @@ class Lesson:
         if self.data == "starter":
             notice("Using the synthetic STARTER DATA, as asked. Its scores say little about real language.")
         return self.corpus
+
+    def extra_pairs(self, name: str) -> list[Pair]:
+        """A catalogue corpus that the lesson can do without: none, under a notice, if it is not to be had."""
+        if self.corpus and self.corpus.kind == "starter":
+            notice(f"Leaving out {name}, because this run uses the starter data.")
+            return []
+        try:
+            return catalogue_pairs(name)
+        except Unavailable as error:
+            notice(f"Leaving out {name}, because {error}")
+            return []
 
     def sample(self, items: list[T], count: int) -> list[T]:
         """At most `count` items, the same ones whatever the seed, so that a score on them stays sharp."""
