@@ -1,6 +1,6 @@
 """Figures, tables and widgets for the lessons."""
 
-from nbutils.plots.charts import bars, lines
+from nbutils.plots.charts import bars, lines, scatter
 from nbutils.plots.diagrams import flow
 from nbutils.plots.html import notice, table
 from nbutils.plots.matrices import heatmaps
@@ -16,6 +16,7 @@ __all__ = [
     "heatmaps",
     "lines",
     "notice",
+    "scatter",
     "show",
     "table",
     "text_box",

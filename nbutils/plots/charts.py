@@ -1,4 +1,4 @@
-"""Line and bar charts. Each returns a matplotlib figure, for `show`."""
+"""Line, bar and scatter charts. Each returns a matplotlib figure, for `show`."""
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -37,4 +37,20 @@ def bars(values: Mapping[str, float], title: str, x: str) -> Figure:
     axes.invert_yaxis()
     axes.margins(x=0.12)
     axes.set_xlabel(x)
+    return figure
+
+
+def scatter(
+    groups: Mapping[str, tuple[Sequence[float], Sequence[float], Sequence[str]]], title: str, x: str, y: str
+) -> Figure:
+    """`groups` maps a label to (xs, ys, a name for each point)."""
+    figure = new_figure(7, 4, title)
+    axes = figure.subplots()
+    for (label, (xs, ys, names)), marker in zip(groups.items(), cycle("os^D")):
+        axes.scatter(xs, ys, label=label, marker=marker)
+        for name, *point in zip(names, xs, ys, strict=True):
+            axes.annotate(name, (point[0], point[1]), xytext=(4, 4), textcoords="offset points", fontsize=9)
+    axes.set(xlabel=x, ylabel=y)
+    axes.grid(alpha=0.25)
+    axes.legend()
     return figure
