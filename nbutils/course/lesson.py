@@ -10,7 +10,7 @@ from IPython.display import display
 
 from nbutils.corpora import Corpus, Pair, catalogue_pairs, load_corpus
 from nbutils.corpora.catalogue import Unavailable
-from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION
+from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION, rounded
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
 from nbutils.plots.html import notice, table_html
 from nbutils.plots.style import use_course_style
@@ -60,8 +60,8 @@ class Lesson:
         stored = {name: repr(value) for name, value in values.items()}  # text, since JSON has no NaN
         bundle = {
             FIGURES_MIME: {"format_version": FORMAT_VERSION, "profile": self.profile, "data": kind, "figures": stored},
-            "text/html": table_html([{"figure": n, "value": f"{v:.4g}"} for n, v in values.items()], caption),
-            "text/plain": "\n".join([caption, *(f"{n} = {v:.4g}" for n, v in values.items())]),
+            "text/html": table_html([{"figure": n, "value": rounded(v)} for n, v in values.items()], caption),
+            "text/plain": "\n".join([caption, *(f"{n} = {rounded(v)}" for n, v in values.items())]),
         }
         display(bundle, raw=True)
 

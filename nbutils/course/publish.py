@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from nbutils.course.figures import read_figures
+from nbutils.course.figures import read_figures, rounded
 from nbutils.course.notebooks import find_lessons, read_notebook, tagged, write_notebook
 from nbutils.errors import CourseError
 from nbutils.files import course_folder, write_atomically
@@ -37,7 +37,7 @@ def copy_outputs(executed: Any, lesson: Any) -> None:
 def figures_table(lessons: list[Path]) -> str:
     rows = ["| Lesson | Figure | Value |", "|---|---|---|"]
     for path in lessons:
-        rows += [f"| {path.stem} | `{f.name}` | {f.value:.4g} |" for f in read_figures(read_notebook(path))]
+        rows += [f"| {path.stem} | `{f.name}` | {rounded(f.value)} |" for f in read_figures(read_notebook(path))]
     return "\n".join(rows) + "\n"
 
 

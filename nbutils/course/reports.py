@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from xml.etree import ElementTree
 
-from nbutils.course.figures import FORMAT_VERSION
+from nbutils.course.figures import FORMAT_VERSION, rounded
 from nbutils.course.runner import Result
 from nbutils.files import write_atomically, write_json
 from nbutils.plots.html import table_html
@@ -50,7 +50,7 @@ def _junit(results: list[Result]) -> bytes:
 def _section(result: Result) -> str:
     name = escape(result.lesson)
     rows = [
-        {"figure": f.name, "value": f"{f.value:.4g}", "range": result.ranges.get(f.name, "not checked"), "cell": f.cell}
+        {"figure": f.name, "value": rounded(f.value), "range": result.ranges.get(f.name, "not checked"), "cell": f.cell}
         for f in result.figures
     ]
     return (

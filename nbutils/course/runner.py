@@ -94,7 +94,7 @@ def _execute(lesson: Path, parameters: dict[str, Any], out: Path, result: Result
             progress_bar=False,
             request_save_on_cell_execute=False,
             execution_timeout=_CELL_SECONDS[result.profile],
-            extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
         )
     except papermill.PapermillExecutionError as error:
         result.problems.append(f"cell [{error.exec_count}]: {error.ename}: {error.evalue}")

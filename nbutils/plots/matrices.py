@@ -1,6 +1,7 @@
 """Heatmaps with real tokens on their ticks."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from nbutils.errors import CourseError
 from nbutils.plots.style import VERMILION, new_figure
+from nbutils.text.normalise import HAN
 
 Labels = Sequence[str] | None
 
@@ -38,7 +40,7 @@ def heatmaps(
     """
     matrices = {name: matrix.detach().float().cpu() for name, matrix in panels.items()}
     height, width = next(iter(matrices.values())).shape
-    across, cell = min(per_row, len(matrices)), 0.5 if numbers else 0.26
+    across, cell = min(per_row, len(matrices)), 0.5 if numbers else 0.24
     down = math.ceil(len(matrices) / across)
     size = (min(cell * width, 11 / across) if columns else 5.5, min(cell * height, 6) if rows else 3)
     figure = new_figure(max(6, across * (size[0] + 0.9) + 1.1), down * (size[1] + 1.0) + 0.7, title)
@@ -46,7 +48,11 @@ def heatmaps(
     low, high = limits or (-reach, reach)
     for number, (name, matrix) in enumerate(matrices.items()):
         axes = figure.add_subplot(down, across, number + 1)
-        image = axes.imshow(matrix.numpy(), cmap="Blues" if limits else "PuOr_r", vmin=low, vmax=high, aspect="auto")
+        colours = "Blues" if limits else "PuOr_r"
+        image = axes.imshow(matrix.numpy(), colours, vmin=low, vmax=high, aspect="auto", interpolation="nearest")
+        if key and rows and columns:  # rule a mask, so that its cells can be counted
+            axes.hlines(torch.arange(1, height) - 0.5, -0.5, width - 0.5, colors="#bbb", linewidths=0.5)
+            axes.vlines(torch.arange(1, width) - 0.5, -0.5, height - 0.5, colors="#bbb", linewidths=0.5)
         axes.set(title=name, xlabel=x if number // across == down - 1 else "", ylabel="" if number % across else y)
         axes.spines[:].set(visible=True, color="#bbb")
         _label(axes, matrix, rows, columns)
@@ -65,6 +71,8 @@ def heatmaps(
 
 
 def _label(axes: Axes, matrix: Tensor, rows: Labels, columns: Labels) -> None:
+    # Chinese reads downwards as well as across; other long labels are turned on their side.
+    columns = columns and ["\n".join(label) if re.fullmatch(f"[{HAN}]+", label) else label for label in columns]
     for axis, labels, count in ((axes.yaxis, rows, matrix.size(0)), (axes.xaxis, columns, matrix.size(1))):
         if labels is not None:
             if len(labels) != count:
@@ -72,5 +80,5 @@ def _label(axes: Axes, matrix: Tensor, rows: Labels, columns: Labels) -> None:
             axis.set_ticks(range(count), labels, fontsize=9.5)
             axis.set_tick_params(length=0)
     for label in axes.get_xticklabels() if columns else []:
-        if len(label.get_text()) > 2:
+        if len(label.get_text().partition("\n")[0]) > 2:
             label.set_rotation(90)

@@ -1,0 +1,70 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from hypothesis import settings
+
+from nbutils.corpora import catalogue, load_corpus
+from nbutils.translation import Translator, recipe_for, shipped_checkpoint
+
+settings.register_profile("course", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("course")
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Fetch a corpus, or skip the test and say why. In CI nothing may skip."""
+
+    def fetch(name):
+        try:
+            return catalogue.fetch(name)
+        except catalogue.Unavailable as error:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+    return fetch
+
+
+@pytest.fixture(scope="session")
+def tatoeba(need):
+    need("tatoeba")
+    return load_corpus("real")
+
+
+@pytest.fixture(scope="session")
+def small_corpus():
+    corpus = load_corpus("starter")
+    return replace(corpus, train=corpus.train[:400], dev=corpus.dev[:40])
+
+
+@pytest.fixture(scope="session")
+def small_recipe():
+    """Everything that draws random numbers is on, so that a resumed run has to restore it all."""
+    recipe = recipe_for("quick").adjusted(steps=16)
+    return replace(recipe, model=replace(recipe.model, width=32, dropout=0.1), token_dropout=0.1, merges=100)
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return Translator.load(shipped_checkpoint("en"))
+
+
+@pytest.fixture(scope="session")
+def nbutils():
+    """Run the command line as a user does."""
+
+    def run(*arguments, stdin=b"", cwd=None, **environment):
+        command = [sys.executable, "-m", "nbutils", *map(str, arguments)]
+        environment = os.environ | {name: str(value) for name, value in environment.items()}
+        done = subprocess.run(command, input=stdin, capture_output=True, cwd=cwd, env=environment)
+        done.stdout, done.stderr = (stream.decode().replace("\r\n", "\n") for stream in (done.stdout, done.stderr))
+        return done
+
+    return run

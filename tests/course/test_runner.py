@@ -1,0 +1,86 @@
+import json
+from xml.etree import ElementTree
+
+import nbformat
+import papermill
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from nbutils import CourseError
+from nbutils.course.figures import Figure, drift
+from nbutils.course.notebooks import find_lessons, read_notebook
+from nbutils.course.parameters import convert
+from nbutils.course.publish import copy_outputs
+from nbutils.course.reports import write_reports
+from nbutils.course.runner import run_lessons
+
+PARAMETERS = 'profile = "laptop"\ndata = "starter"\nseed = 0\ndevice = "cpu"'
+START = """from nbutils.course import start_lesson
+lesson = start_lesson(profile=profile, data=data, seed=seed, device=device)"""
+
+
+def write_lesson(path, *sources):
+    cells = [new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}), *map(new_code_cell, sources)]
+    nbformat.write(new_notebook(cells=cells), path)
+    return path
+
+
+def test_every_failure_is_named_and_the_other_lessons_still_run(tmp_path):
+    write_lesson(tmp_path / "01_raises.ipynb", "raise ValueError('<b>oops')")
+    write_lesson(tmp_path / "02_dies.ipynb", "import os; os._exit(1)")
+    (tmp_path / "03_unreadable.ipynb").write_text("{")
+    write_lesson(tmp_path / "04_drifts.ipynb", START, "lesson.report(loss=9)")
+    write_lesson(tmp_path / "05_passes.ipynb", START, "lesson.report(loss=lesson.seed)")
+    (tmp_path / "expected.toml").write_text("[04_drifts.quick.none]\nloss=[1,2]\n[05_passes.quick.none]\nloss=[7,7]")
+
+    out = tmp_path / "课程 资料"
+    write_reports(run_lessons(find_lessons(folder=tmp_path), {"profile": "quick", "seed": "7"}, out, check=True), out)
+    metrics = json.loads((out / "metrics.json").read_bytes())
+    assert [entry["status"] for entry in metrics.values()] == ["failed"] * 4 + ["passed"]
+    assert metrics["01_raises"]["problems"] == ["cell [3]: ValueError: <b>oops"]
+    assert metrics["04_drifts"]["problems"] == ["cell [4]: loss = 9 is outside [1, 2]"]
+    assert metrics["05_passes"]["figures"] == {"loss": 7}
+    assert len(ElementTree.parse(out / "junit.xml").findall("testcase/failure")) == 4
+    assert "&lt;b&gt;oops" in (out / "report.html").read_text("utf-8")
+
+    with pytest.raises(CourseError, match="laptop run on the real data"):
+        copy_outputs(read_notebook(out / "05_passes.ipynb"), read_notebook(tmp_path / "05_passes.ipynb"))
+    with pytest.raises(CourseError, match="code has changed"):
+        copy_outputs(read_notebook(out / "05_passes.ipynb"), read_notebook(tmp_path / "04_drifts.ipynb"))
+
+
+@pytest.mark.parametrize(
+    ("figures", "problem"),
+    [({"a": float("nan")}, "outside"), ({"a": 1, "b": 1}, "b = 1 has no range"), ({}, "a has a range")],
+)
+def test_figures_and_ranges_must_match(figures, problem):
+    found = [Figure(name, value, 1, "quick", "real") for name, value in figures.items()]
+    assert problem in drift(found, {"a": [0, 2]}, "section")[-1]
+
+
+def test_plain_papermill_refuses_a_misspelt_name(tmp_path):
+    lesson = write_lesson(tmp_path / "01_a.ipynb", START)
+    with pytest.raises(papermill.PapermillExecutionError, match="did you mean profile"):
+        papermill.execute_notebook(lesson, None, {"profil": "quick"}, kernel_name="python3", progress_bar=False)
+
+
+def test_the_lessons_themselves_are_never_overwritten(tmp_path):
+    with pytest.raises(CourseError, match="lessons themselves"):
+        run_lessons([write_lesson(tmp_path / "01_a.ipynb")], {"profile": "quick"}, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "wanted"),
+    [("live_curves", "false", False), ("learning_rate", "1e-4", 1e-4), ("steps", "1e3", 1000), ("steps", "None", None)],
+)
+def test_text_is_converted(name, given, wanted):
+    assert convert(name, given) == wanted
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [("live_curves", "maybe"), ("learning_rate", "nan"), ("steps", 1.5), ("seed", True), ("profile", "fast")],
+)
+def test_a_bad_value_is_refused_by_name(name, given):
+    with pytest.raises(CourseError, match=name):
+        convert(name, given)

@@ -1,0 +1,58 @@
+import warnings
+
+import pytest
+import torch
+
+from nbutils import CourseError
+from nbutils.plots import attention_explorer, bars, heatmaps, text_box
+from nbutils.plots.html import table_html
+from nbutils.plots.style import bundle
+
+
+def picture(label):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # matplotlib warns of a missing glyph
+        return bundle(bars({label: 1.0}, "", ""), "alt")["obj"]["image/png"]
+
+
+def test_chinese_has_real_glyphs():
+    assert picture("书▁") != picture("猫▁")  # two empty boxes would be equal
+
+
+def test_a_token_is_never_read_as_mathematics():
+    assert picture(r"$\nonsense$") != picture(r"\nonsense")
+
+
+def test_label_i_sits_on_row_i():
+    matrix = torch.arange(6.0).view(2, 3) / 6
+    axes = heatmaps({"": matrix}, ["a", "<b>"], ["学校", "$", "z"], "").axes[0]
+    assert [(t.get_position()[1], t.get_text()) for t in axes.get_yticklabels()] == [(0, "a"), (1, "<b>")]
+    assert [(t.get_position()[0], t.get_text()) for t in axes.get_xticklabels()] == [(0, "学\n校"), (1, "$"), (2, "z")]
+    assert list(axes.images[0].get_extent()) == [-0.5, 2.5, 1.5, -0.5]
+    assert axes.images[0].get_array().tolist() == matrix.tolist()
+    with pytest.raises(CourseError, match="1 labels"):
+        heatmaps({"": matrix}, ["a"], None, "")
+
+
+def test_text_stays_text_in_html():
+    box = text_box(str.upper)
+    box.children[0].value = "<b>$x$"
+    for html in (table_html([{"<B>": "<B>$X$"}], "<B>"), box.children[1].value):
+        assert "<B>" not in html and "$X$" not in html and "&lt;B&gt;" in html
+
+
+def test_the_explorer_follows_its_controls_and_loads_nothing():
+    def maps_of(text):
+        if len(text) > 5:
+            raise CourseError("Too long.")
+        weights = torch.arange(6.0).view(2, 3, 1, 1) / 10
+        return {"cross": (weights, [text], ["k"]), "encoder": (weights[:1], ["e"], ["k"])}
+
+    field, kind, layer, head, picture = attention_explorer(maps_of, "a").children
+    layer.value, head.value, field.value = 2, 3, "<b>"
+    assert 'title="0.50"' in picture.value and "&lt;b&gt;" in picture.value
+    assert "http" not in picture.value and "<script" not in picture.value
+    kind.value = "encoder"
+    assert layer.value == 1 and 'title="0.20"' in picture.value
+    field.value = "far too long"
+    assert picture.value == "Too long."

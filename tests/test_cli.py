@@ -1,0 +1,49 @@
+import pytest
+
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_translate_writes_one_line_for_each_line_in_any_locale(nbutils, encoding):
+    text = "我認識湯姆。\r\n\r\n我认识汤姆。你喜欢波士顿吗？\r\n我喜欢𠀀\u2028。"
+    done = nbutils("translate", stdin=text.encode(encoding), **ASCII_LOCALE)
+    lines = done.stdout.split("\n")
+    assert lines[:3] == ["I know Tom.", "", "I know Tom. Do you like Boston?"] and len(lines) == 5
+    assert done.returncode == 0 and "𠀀" in done.stderr
+
+
+def test_translate_arguments_into_chinese(nbutils):
+    assert nbutils("translate", "--to", "zh", "Do you like Tom?", "").stdout == "你喜欢汤姆吗？\n\n"
+
+
+def test_data_show_changes_nothing(nbutils, tmp_path):
+    (path := tmp_path / "课程 资料.txt").write_text("Ｂooks!\t書３本\n", "utf-8")
+    assert nbutils("data", "show", path, PYTHONIOENCODING="gbk").stdout == "書３本\tＢooks!\n"
+
+
+def test_fetch_makes_a_mirror(nbutils, need, tmp_path):
+    (original,) = need("tatoeba")
+    assert nbutils("data", "fetch", "tatoeba", "--to", tmp_path).returncode == 0
+    assert (tmp_path / "tatoeba" / original.name).read_bytes() == original.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("run --profile fast", "Unknown profile 'fast'"),
+        ("run 99", "no lesson '99'"),
+        ("run 00 -p sead 1", "did you mean seed"),
+        ("run 00 --data absent.tsv", "absent.tsv"),
+        ("train --profile fast", "Unknown profile 'fast'"),
+        ("train --resume", "needs --out"),
+        ("translate --model . hello", "not a whole checkpoint"),
+        ("translate --to fr hello", "choose en or zh"),
+        ("data show absent.tsv", "no file at absent.tsv"),
+        ("data fetch absent", "Unknown corpus 'absent'"),
+    ],
+)
+def test_a_mistake_gets_one_sentence_before_any_work(nbutils, tmp_path, command, cause):
+    done = nbutils(*command.split(), cwd=tmp_path)
+    assert done.returncode == 1 and done.stdout == ""
+    assert cause in done.stderr and done.stderr.count("\n") == 1
+    assert not list(tmp_path.iterdir())

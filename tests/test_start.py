@@ -1,0 +1,75 @@
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def start(tmp_path):
+    """start.py, pointed at an empty folder in place of .venv."""
+    spec = importlib.util.spec_from_file_location("start", ROOT / "start.py")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    module.VENV, module.STAMP, module.PYTHON = tmp_path, tmp_path / "installed.txt", Path(sys.executable)
+    return module
+
+
+@pytest.mark.parametrize(
+    ("platform", "config", "build", "index"),
+    [
+        ("linux", "", "cpu", "/cpu"),
+        ("win32", "global.timeout='60'", "gpu", "/cu130"),
+        ("darwin", "", "cpu", None),
+        ("linux", "global.index-url='https://mirror.example/simple'", "cpu", None),
+        ("linux", ":env:.find-links='wheels'", "gpu", None),
+    ],
+)
+def test_torch_comes_from_its_own_index_unless_pip_has_one(start, platform, config, build, index):
+    options = start.torch_options(platform, config, build)
+    assert options[-1].endswith(index) if index else options == []
+
+
+def test_installs_once_and_again_after_a_failure(start, monkeypatch):
+    calls, status = [], 1
+    monkeypatch.setattr(start.subprocess, "call", lambda words, **_: calls.append(words) or "pip" in words and status)
+    with pytest.raises(SystemExit, match="installation failed"):
+        start.set_up(gpu=False)
+    status = 0
+    start.set_up(gpu=False)
+    assert "--editable" in calls[-1]
+    calls.clear()
+    start.set_up(gpu=False)
+    assert calls == []
+
+
+def test_one_failed_check_fails_the_test_command(start, monkeypatch):
+    monkeypatch.setattr(start, "call", lambda *words, **_: int(words[0] == "mypy"))
+    assert start.test(full=False) == 1
+
+
+def test_every_dependency_is_pinned_and_installed_at_its_pin():
+    pins = dict(re.findall(r"^([\w.-]+)==([^\s;]+)", (ROOT / "requirements.txt").read_text("utf-8").lower(), re.M))
+    for requirement in tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]:
+        name = requirement.partition("==")[0]
+        assert version(name).partition("+")[0] == pins[name]
+
+
+@pytest.mark.wheel
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    site = tmp_path / "site"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, ROOT], check=True)
+
+    def run(*words):
+        environment = os.environ | {"PYTHONPATH": str(site)}
+        return subprocess.check_output([sys.executable, *words], cwd=tmp_path, env=environment, encoding="utf-8")
+
+    assert str(site) in run("-c", "from nbutils.files import course_folder; print(course_folder('data'))")
+    assert run("-m", "nbutils", "translate", "我认识汤姆。") == "I know Tom.\n"
+    run("-m", "nbutils", "run", "00", "--data", "starter", "--check")

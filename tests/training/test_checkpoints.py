@@ -1,0 +1,82 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+import safetensors.torch
+import torch
+
+from nbutils import CourseError
+from nbutils.translation import Translator, shipped_checkpoint
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(shipped_checkpoint("en"), tmp_path / "课程 资料")
+
+
+def edit(path, change):
+    content = json.loads(path.read_bytes())
+    change(content)
+    path.write_text(json.dumps(content), "utf-8")
+
+
+def flip_last_byte(path):
+    content = path.read_bytes()
+    path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+
+
+DAMAGE = {
+    "missing": (lambda f: shutil.rmtree(f), "no checkpoint folder"),
+    "no vocabulary": (lambda f: (f / "vocabulary.json").unlink(), "no vocabulary.json"),
+    "cut short": (lambda f: os.truncate(f / "model.safetensors", 100_000), "damaged"),
+    "one bit": (lambda f: flip_last_byte(f / "model.safetensors"), "damaged"),
+    "pickle": (lambda f: torch.save({}, f / "model.safetensors"), "not written by this course"),
+    "foreign": (lambda f: safetensors.torch.save_file({"w": torch.ones(1)}, f / "model.safetensors"), "not written"),
+    "not json": (lambda f: (f / "settings.json").write_bytes(b"\xff{"), "damaged"),
+    "foreign json": (lambda f: (f / "settings.json").write_bytes(b"{}"), "not a checkpoint of this course"),
+    "newer": (lambda f: edit(f / "settings.json", lambda s: s.update(format_version=99)), "version 99"),
+    "other system": (lambda f: edit(f / "settings.json", lambda s: s.update(system="bert")), "bert model"),
+    "other heads": (lambda f: edit(f / "settings.json", lambda s: s["model"].update(heads=2)), "other settings"),
+    "other ids": (lambda f: edit(f / "vocabulary.json", lambda v: v["target"]["tokens"].reverse()), "vocabulary"),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_damage_gets_one_sentence(folder, kind):
+    damage, message = DAMAGE[kind]
+    damage(folder)
+    with pytest.raises(CourseError, match=message) as caught:
+        Translator.load(folder)
+    assert "\n" not in str(caught.value)
+
+
+def test_an_editors_changes_are_not_damage(folder, shipped):
+    for path in folder.glob("*.json"):
+        path.write_text(json.dumps(json.loads(path.read_bytes()), indent=4), "utf-8-sig", newline="\r\n")
+    torch.testing.assert_close(Translator.load(folder).model.state_dict(), shipped.model.state_dict())
+
+
+def test_a_failed_write_leaves_the_old_checkpoint(folder, shipped, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError("No space left on device")
+
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError):
+        shipped.save(folder)
+    assert before == {path: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_killed_run_leaves_a_whole_checkpoint_and_resumes(nbutils, tmp_path):
+    arguments = ["train", "--data", "starter", "--profile", "quick", "--steps", "150", "--out", str(tmp_path)]
+    with subprocess.Popen([sys.executable, "-m", "nbutils", *arguments], stderr=subprocess.DEVNULL) as run:
+        while not (tmp_path / "model.safetensors").exists() and run.poll() is None:
+            time.sleep(0.01)
+        run.kill()
+    assert len(Translator.load(tmp_path).translate(["我喝茶。"])) == 1
+    resumed = nbutils(*arguments, "--resume")
+    assert resumed.returncode == 0 and "150 steps" in resumed.stderr
