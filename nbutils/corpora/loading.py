@@ -10,6 +10,8 @@ from nbutils.corpora.readers import read_iwslt, read_pairs
 from nbutils.corpora.starter import CREDIT, starter_sentences
 from nbutils.errors import CourseError
 
+log = logging.getLogger("nbutils")
+
 DATA_NAMES = ("auto", "real", "starter", *CATALOGUE)
 
 
@@ -25,7 +27,7 @@ def catalogue_pairs(name: str) -> list[Pair]:
     return read_pairs(files[0].parent) if name == "iwslt15" else read_pairs(*files)
 
 
-def load_corpus(data: str = "auto", notify: Callable[[str], None] = logging.getLogger("nbutils").warning) -> Corpus:
+def load_corpus(data: str = "auto", notify: Callable[[str], None] = log.warning) -> Corpus:
     """`data` is auto, real, starter, a catalogue name or a path. `notify` is told if auto has to fall back."""
     if data == "auto":
         try:

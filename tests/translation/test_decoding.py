@@ -54,5 +54,5 @@ def test_a_beam_that_holds_everything_finds_the_likeliest_sentence(seed):
         wanted = [*written, EOS][:3]
         return model(source, pad([[SOS, *wanted[:-1]]]))[0].log_softmax(-1)[range(len(wanted)), wanted].sum()
 
-    everything = [list(tokens) for length in range(4) for tokens in product([1, 2, 4, 5], repeat=length)]
+    everything = [list(tokens) for length in range(4) for tokens in product([0, 1, 2, 4, 5], repeat=length)]
     assert beam_search(model, source, beam=216, alpha=0) == [max(everything, key=log_probability)]
