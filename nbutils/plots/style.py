@@ -9,6 +9,7 @@ import matplotlib
 from IPython.display import display
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from noto_cjk_sans_otc import FONT_PATH
 
 # Okabe and Ito's palette, which is safe for colour-blind readers.
@@ -25,7 +26,7 @@ def _chinese_font() -> str:
 def use_course_style() -> None:
     matplotlib.rcParams["font.family"] = ["DejaVu Sans", _chinese_font()]
     matplotlib.rcParams["text.parse_math"] = False  # a $ in a token is a dollar sign
-    matplotlib.rcParams["axes.prop_cycle"] = matplotlib.rcsetup.cycler(color=PALETTE)
+    matplotlib.rcParams["axes.prop_cycle"] = cycler(color=PALETTE)
     matplotlib.rc("axes.spines", top=False, right=False)
     matplotlib.rc("axes", titlesize=10)
     matplotlib.rc("legend", frameon=False)

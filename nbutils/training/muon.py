@@ -12,6 +12,7 @@ from torch import Tensor
 
 # The Newton-Schulz polynomial published with Muon.
 _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.7750, 2.0315
+_NEGLIGIBLE = 1e-12
 
 
 def orthogonalise(matrices: Tensor, iterations: int = 5) -> Tensor:
@@ -40,6 +41,8 @@ class Muon(torch.optim.Optimizer):
                     if not self.state[matrix]:
                         self.state[matrix]["average"] = torch.zeros_like(matrix)
                     average = self.state[matrix]["average"].lerp_(matrix.grad, 1 - group["momentum"])
+                    # A dead ReLU's average decays into subnormal numbers, on which Intel CPUs are ten times slower.
+                    average.copy_(torch.nn.functional.hardshrink(average, _NEGLIGIBLE))
                     by_shape[matrix.shape].append((matrix, matrix.grad.lerp(average, group["momentum"])))
             for shape, entries in by_shape.items():
                 updates = orthogonalise(torch.stack([direction for _, direction in entries]))

@@ -23,6 +23,15 @@ def test_muon_follows_pytorchs():
         assert (one - other).norm() < 0.03 * (other - start).norm()  # PyTorch's works in bfloat16
 
 
+def test_a_dead_rows_momentum_reaches_zero_without_becoming_subnormal():
+    matrix = nn.Parameter(torch.ones(2, 2))
+    muon, matrix.grad = Muon([matrix], 0.01), torch.ones(2, 2)
+    for _ in range(300):
+        muon.step()
+        matrix.grad[0] = 0
+    assert muon.state[matrix]["average"][0].tolist() == [0, 0]
+
+
 @pytest.mark.parametrize("name", ["adam", "muon"])
 def test_every_parameter_has_one_optimizer(shipped, name):
     optimizers = make_optimizers(shipped.model, TrainingSettings(steps=1, optimizer=name))
