@@ -11,6 +11,7 @@ from nbutils.course.figures import Figure, drift
 from nbutils.course.notebooks import find_lessons, read_notebook
 from nbutils.course.parameters import convert
 from nbutils.course.publish import copy_outputs
+from nbutils.course.ranges import propose
 from nbutils.course.reports import write_reports
 from nbutils.course.runner import run_lessons
 
@@ -56,6 +57,14 @@ def test_every_failure_is_named_and_the_other_lessons_still_run(tmp_path):
 def test_figures_and_ranges_must_match(figures, problem):
     found = [Figure(name, value, 1, "quick", "real") for name, value in figures.items()]
     assert problem in drift(found, {"a": [0, 2]}, "section")[-1]
+
+
+@pytest.mark.parametrize(
+    ("values", "wanted"),
+    [([0, 3e-7], (0, 1e-4)), ([929.0] * 2, (929, 929)), ([2.5], (2.45, 2.55)), ([4, 4.2], (3.7, 4.5))],
+)
+def test_proposed_ranges(values, wanted):
+    assert propose(values) == wanted
 
 
 def test_plain_papermill_refuses_a_misspelt_name(tmp_path):
