@@ -40,10 +40,11 @@ def heatmaps(
     """
     matrices = {name: matrix.detach().float().cpu() for name, matrix in panels.items()}
     height, width = next(iter(matrices.values())).shape
-    across, cell = min(per_row, len(matrices)), 0.5 if numbers else 0.24
+    across, cell = min(per_row, len(matrices)), 0.5 if numbers else 0.26
     down = math.ceil(len(matrices) / across)
     size = (min(cell * width, 11 / across) if columns else 5.5, min(cell * height, 6) if rows else 3)
-    figure = new_figure(max(6, across * (size[0] + 0.9) + 1.1), down * (size[1] + 1.0) + 0.7, title)
+    left, below = (0.075 * max(map(len, labels or ["000"])) for labels in (rows, columns))  # room for the labels
+    figure = new_figure(max(6, across * (size[0] + 0.2) + left + 1.6), down * (size[1] + 0.35) + below + 1, title)
     reach = max(float(matrix.abs().max()) for matrix in matrices.values()) or 1.0
     low, high = limits or (-reach, reach)
     for number, (name, matrix) in enumerate(matrices.items()):
@@ -56,6 +57,7 @@ def heatmaps(
         axes.set(title=name, xlabel=x if number // across == down - 1 else "", ylabel="" if number % across else y)
         axes.spines[:].set(visible=True, color="#bbb")
         _label(axes, matrix, rows, columns)
+        axes.tick_params(labelleft=number % across == 0, labelbottom=number + across >= len(matrices))
         if numbers:
             darkness = (matrix - low) / (high - low) if limits else matrix.abs() / reach
             for row, column in torch.ones_like(matrix).nonzero().tolist():

@@ -24,11 +24,11 @@ class Embedding(nn.Module):
         self.tokens = nn.Embedding(vocabulary_size, settings.width)
         self.scale = math.sqrt(settings.width)
         nn.init.normal_(self.tokens.weight, std=1 / self.scale)
-        table = sinusoids(settings.max_length, settings.width)
+        shape = (settings.max_length, settings.width)
         if settings.positions == "learned":
-            self.positions: Tensor = nn.Parameter(nn.init.xavier_uniform_(table))
+            self.positions: Tensor = nn.Parameter(nn.init.xavier_uniform_(torch.empty(shape)))
         else:
-            self.positions = nn.Buffer(table, persistent=False)
+            self.positions = nn.Buffer(sinusoids(*shape), persistent=False)  # moves with the model; not trained
         self.dropout = nn.Dropout(settings.embedding_dropout)
 
     def forward(self, tokens: Tensor, start: int = 0) -> Tensor:

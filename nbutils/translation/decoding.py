@@ -17,7 +17,7 @@ def length_limits(model: Seq2Seq, source: Tensor) -> Tensor:
 
 @torch.inference_mode()
 def greedy_one(model: Seq2Seq, source: Tensor) -> list[int]:
-    """The article's loop, for one sentence: `source` is [1, length]."""
+    """The plain loop, for one sentence: `source` is [1, length]."""
     memory = model.encode(source)
     written = [SOS]
     for _ in range(int(length_limits(model, source))):

@@ -2,6 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbutils.corpora import Pair, starter_sentences
+from nbutils.corpora.glosses import glossed
 from nbutils.corpora.pairs import clean, split_pairs
 
 
@@ -21,6 +22,11 @@ def test_no_sentence_is_in_two_parts_whatever_the_order(numbers):
 
 def test_scripts_are_merged_before_duplicates_are_dropped():
     assert clean([Pair("書", "book"), Pair("书", "book")]) == [Pair("书", "book")]
+
+
+def test_only_whole_known_tokens_are_glossed():
+    wanted = ["我昨天 I + yesterday", "买了 bought", "了 (done)", "我昨", "<sos>"]
+    assert glossed([label.split()[0] for label in wanted]) == wanted
 
 
 def test_starter_links_join_words_that_translate_each_other():

@@ -1,0 +1,35 @@
+"""English hints for Chinese tokens, so that a reader with no Chinese can read a plot's axis."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cache
+
+from nbutils.corpora.starter import starter_sentences
+
+_PARTICLES = {"了": "(done)", "的": "('s, that)", "很": "very", "吗": "(question)"} | dict.fromkeys(
+    "本个只辆件把张支", "(counter)"
+)
+
+
+@cache
+def _meanings() -> dict[str, str]:
+    seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for sentence in starter_sentences(2000):
+        for zh, en in sentence.links:
+            english = sentence.pair.en[en.start : en.stop]
+            seen[sentence.pair.zh[zh.start : zh.stop]][english.lower() if en.start == 0 else english] += 1
+    return _PARTICLES | {word: counts.most_common(1)[0][0] for word, counts in seen.items()} | {"我": "I"}
+
+
+def glossed(tokens: list[str]) -> list[str]:
+    """Add its meaning to each token that is made of the starter grammar's words: "我昨天 I + yesterday"."""
+    meanings = _meanings()
+    pattern = re.compile("|".join(sorted(meanings, key=len, reverse=True)))
+
+    def gloss(token: str) -> str:
+        words = pattern.findall(token)
+        if "".join(words) != token:
+            return token
+        return f"{token} " + " + ".join(meanings[word] for word in [w for w in words if w not in _PARTICLES] or words)
+
+    return list(map(gloss, tokens))
