@@ -103,7 +103,7 @@ def train(
     from nbutils.translation import new_run_folder, new_translator, recipe_for, score, train_translator
     from nbutils.translation.translator import source_language
 
-    recipe, direction = recipe_for(profile).adjusted(steps), f"{source_language(to)}-{to}"
+    recipe, direction = recipe_for(profile, to).adjusted(steps), f"{source_language(to)}-{to}"
     if resume and out is None:
         raise CourseError("--resume needs --out, the folder of the run to go on with.")
     folder, corpus = out or new_run_folder(f"{direction}-{profile}"), load_corpus(data)

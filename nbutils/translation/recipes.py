@@ -88,9 +88,16 @@ _SHIPPED = replace(
     max_epochs=35,
     token_dropout=0.1,
 )
+_SHIPPED_TO_ENGLISH = replace(
+    _SHIPPED,
+    model=replace(_SHIPPED.model, dropout=0.2),
+    training=replace(_SHIPPED.training, steps=3300, learning_rate=7e-3),
+    chinese_tokens="characters",
+)
 
 
-def recipe_for(profile: str) -> Recipe:
-    """The course recipe at three sizes, and the article's own for `paper`."""
-    recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": _PAPER, "shipped": _SHIPPED}
+def recipe_for(profile: str, to: str = "en") -> Recipe:
+    """The course recipe at three sizes, and the textbook's for `paper`. Only `shipped` depends on the direction."""
+    shipped = _SHIPPED_TO_ENGLISH if to == "en" else _SHIPPED
+    recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": _PAPER, "shipped": shipped}
     return recipes[check_profile(profile, (*PROFILES, "shipped"))]
