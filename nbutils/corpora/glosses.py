@@ -22,14 +22,12 @@ def _meanings() -> dict[str, str]:
 
 
 def glossed(tokens: list[str]) -> list[str]:
-    """Add its meaning to each token that is made of the starter grammar's words: "我昨天 I + yesterday"."""
+    """Add to each token of a sentence the meaning of the starter grammar's words that it overlaps: "昨 yesterday"."""
     meanings = _meanings()
-    pattern = re.compile("|".join(sorted(meanings, key=len, reverse=True)))
-
-    def gloss(token: str) -> str:
-        words = pattern.findall(token)
-        if "".join(words) != token:
-            return token
-        return f"{token} " + " + ".join(meanings[word] for word in [w for w in words if w not in _PARTICLES] or words)
-
-    return list(map(gloss, tokens))
+    words = list(re.finditer("|".join(sorted(meanings, key=len, reverse=True)), "".join(tokens)))
+    labels, end = [], 0
+    for token in tokens:
+        start, end = end, end + len(token)
+        hints = [meanings[word[0]] for word in words if word.start() < end and start < word.end()]
+        labels.append(f"{token} {' + '.join(hints)}".strip())
+    return labels

@@ -56,7 +56,7 @@ _LAPTOP = Recipe(
     training=TrainingSettings(
         steps=1450, optimizer="muon", learning_rate=1e-2, weight_decay=0.1, warmup=0.04, cooldown=0.75
     ),
-    chinese_tokens="bpe",
+    chinese_tokens="characters",
     english_tokens="bpe",
     target_min_count=1,
     smoothing=0.1,
@@ -83,6 +83,7 @@ _SHIPPED = replace(
         evaluations=20,
         mixed_precision=True,
     ),
+    chinese_tokens="bpe",
     merges=1500,
     batch_size=256,
     max_epochs=35,

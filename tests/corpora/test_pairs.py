@@ -24,8 +24,8 @@ def test_scripts_are_merged_before_duplicates_are_dropped():
     assert clean([Pair("書", "book"), Pair("书", "book")]) == [Pair("书", "book")]
 
 
-def test_only_whole_known_tokens_are_glossed():
-    wanted = ["我昨天 I + yesterday", "买了 bought", "了 (done)", "我昨", "<sos>"]
+def test_glosses_follow_words_across_tokens():
+    wanted = ["<sos>", "我昨 I + yesterday", "天 yesterday", "买 bought", "了 (done)", "鹿"]
     assert glossed([label.split()[0] for label in wanted]) == wanted
 
 
