@@ -15,6 +15,7 @@ log = logging.getLogger("nbutils")
 
 _CHINESE = re.compile(f"[{HAN}]")
 _ENGLISH = re.compile("[A-Za-z]")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _SEGMENT = re.compile(r"<seg\b[^>]*>(.*?)</seg>", re.DOTALL)
 _TALK_METADATA = re.compile(r"\s*</?(url|talkid|title|description|keywords|speaker|reviewer|translator|doc)\b")
 
@@ -29,7 +30,9 @@ def read_pairs(path: Path, other: Path | None = None) -> list[Pair]:
     if "<tmx" in text[:2000]:
         units = re.findall(r"<tu[\s>].*?</tu>", text, re.DOTALL)
         return _pair_up([_segments(unit) for unit in units], str(path))
-    return _pair_up([list(map(_unquote, line.split("\t"))) for line in split_lines(text)], str(path))
+    rows = [line.split("\t") for line in split_lines(text)]
+    all_quoted = all(_QUOTED.fullmatch(cell) for row in rows for cell in row if cell and not cell.isdigit())
+    return _pair_up([[_unquote(cell, all_quoted) for cell in row] for row in rows], str(path))
 
 
 def read_iwslt(folder: Path) -> dict[str, list[Pair]]:
@@ -70,10 +73,10 @@ def _aligned_rows(first: Path, second: Path) -> list[Sequence[str]]:
     return list(zip(left, right, strict=True))
 
 
-def _unquote(cell: str) -> str:
-    """A spreadsheet wraps a cell that holds a quote, and doubles that quote. Other quotes are the sentence's."""
-    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', cell)
-    return quoted[1].replace('""', '"') if quoted and '""' in quoted[1] else cell
+def _unquote(cell: str, all_quoted: bool) -> str:
+    """A spreadsheet wraps every cell, or those that hold a quote, which it doubles. Other quotes are the sentence's."""
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted and (all_quoted or '""' in quoted[1]) else cell
 
 
 def _first_column(rows: Iterable[Sequence[str]], language: str) -> int | None:

@@ -8,6 +8,7 @@ import typer
 
 _ROUNDING_ERROR = 1e-4
 _MACHINE_SHARE = 0.02  # another CPU rounds differently, which can tip a close decision
+_SEED_SHARE = 0.04  # a few seeds can agree by chance
 
 
 def propose(values: list[float]) -> tuple[float, float]:
@@ -16,7 +17,7 @@ def propose(values: list[float]) -> tuple[float, float]:
         return 0, _ROUNDING_ERROR
     if low == high and float(low).is_integer():  # a count
         return int(low), int(low)
-    margin = max(1.5 * (high - low), _MACHINE_SHARE * abs(high))
+    margin = max(2 * (high - low), (_MACHINE_SHARE if low == high else _SEED_SHARE) * abs(high))
     return float(f"{low - margin:.4g}"), float(f"{high + margin:.4g}")
 
 

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import zipfile
 
@@ -18,6 +19,13 @@ TSV = "".join(f"{number}\t{en}\t{zh}\tCC-BY 2.0\n" for number, (zh, en) in enume
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_any_usual_way_of_saving_reads_the_same(tmp_path, encoding, ending):
     (path := tmp_path / "pairs.tsv").write_bytes(TSV.replace("\n", ending).encode(encoding))
+    assert read_pairs(path) == PAIRS
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
+def test_a_spreadsheets_quotes_are_removed(tmp_path, quoting):
+    with (path := tmp_path / "a.tsv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter="\t", quoting=quoting).writerows((1, *pair) for pair in PAIRS)
     assert read_pairs(path) == PAIRS
 
 

@@ -61,7 +61,7 @@ def test_figures_and_ranges_must_match(figures, problem):
 
 @pytest.mark.parametrize(
     ("values", "wanted"),
-    [([0, 3e-7], (0, 1e-4)), ([929.0] * 2, (929, 929)), ([2.5], (2.45, 2.55)), ([4, 4.2], (3.7, 4.5))],
+    [([0, 3e-7], (0, 1e-4)), ([929.0] * 2, (929, 929)), ([2.5], (2.45, 2.55)), ([4, 4.2], (3.6, 4.6))],
 )
 def test_proposed_ranges(values, wanted):
     assert propose(values) == wanted
