@@ -22,7 +22,7 @@ lesson = start_lesson(profile=profile, data=data, seed=seed, device=device)"""
 
 def write_lesson(path, *sources):
     cells = [new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}), *map(new_code_cell, sources)]
-    nbformat.write(new_notebook(cells=cells), path)
+    nbformat.write(new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}), path)
     return path
 
 
