@@ -16,14 +16,17 @@ ROUNDS = 3
 
 
 def print_scores(corpus: Corpus) -> None:
-    print("| Direction | Beam | BLEU | chrF | Signature |\n|---|---|---|---|---|")
+    print("| Direction | Beam | BLEU | chrF |\n|---|---|---|---|")
+    signatures = {}
     for to in ("en", "zh"):
         translator = Translator.load(shipped_checkpoint(to))
         sources, references = translator.sides(corpus.test)
         for beam in (1, 5):
             scores = score(translator.translate(sources, beam), references, to)
             direction = f"{translator.source.language}→{to}"
-            print(f"| {direction} | {beam} | {scores.bleu:.1f} | {scores.chrf:.1f} | {scores.signature} |")
+            print(f"| {direction} | {beam} | {scores.bleu:.1f} | {scores.chrf:.1f} |")
+            signatures[direction] = scores.signature
+    print("", *(f"{direction}: `{signature}`" for direction, signature in signatures.items()), sep="\n")
 
 
 def print_speeds(corpus: Corpus) -> None:

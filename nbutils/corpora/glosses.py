@@ -18,7 +18,7 @@ def _meanings() -> dict[str, str]:
         for zh, en in sentence.links:
             english = sentence.pair.en[en.start : en.stop]
             seen[sentence.pair.zh[zh.start : zh.stop]][english.lower() if en.start == 0 else english] += 1
-    return _PARTICLES | {word: counts.most_common(1)[0][0] for word, counts in seen.items()} | {"我": "I"}
+    return _PARTICLES | {word: counts.most_common(1)[0][0] for word, counts in seen.items()} | {"我": "I", "在": "at"}
 
 
 def glossed(tokens: list[str]) -> list[str]:
