@@ -20,10 +20,6 @@ class Figure:
     data: str
 
 
-def rounded(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-
-
 def read_figures(notebook: Any) -> list[Figure]:
     return [
         Figure(name, float(value), cell.execution_count, report["profile"], report["data"])

@@ -10,9 +10,9 @@ from IPython.display import display
 
 from nbutils.corpora import Corpus, Pair, catalogue_pairs, load_corpus
 from nbutils.corpora.catalogue import Unavailable
-from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION, rounded
+from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
-from nbutils.plots.html import notice, table_html
+from nbutils.plots.html import notice, rounded, table_html
 from nbutils.plots.style import use_course_style
 
 T = TypeVar("T")

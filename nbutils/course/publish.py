@@ -6,10 +6,11 @@ from typing import Any
 
 import typer
 
-from nbutils.course.figures import read_figures, rounded
+from nbutils.course.figures import read_figures
 from nbutils.course.notebooks import find_lessons, read_notebook, tagged, write_notebook
 from nbutils.errors import CourseError
 from nbutils.files import course_folder, write_atomically
+from nbutils.plots.html import rounded
 
 _WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
 _TABLE = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)

@@ -26,7 +26,9 @@ def main(run_folders: list[Path]) -> None:
     sections: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for folder in run_folders:
         for lesson, run in json.loads((folder / "metrics.json").read_bytes()).items():
-            for name, value in run["figures"].items() if run["status"] == "passed" else []:
+            if run["status"] != "passed":
+                continue
+            for name, value in run["figures"].items():
                 sections[f"{lesson}.{run['profile']}.{run['data']}"][name].append(value)
     for section, figures in sorted(sections.items()):
         print(f"\n[{section}]", *(f"{name} = {list(propose(values))}" for name, values in figures.items()), sep="\n")

@@ -6,10 +6,10 @@ from html import escape
 from pathlib import Path
 from xml.etree import ElementTree
 
-from nbutils.course.figures import FORMAT_VERSION, rounded
+from nbutils.course.figures import FORMAT_VERSION
 from nbutils.course.runner import Result
 from nbutils.files import write_atomically, write_json
-from nbutils.plots.html import table_html
+from nbutils.plots.html import rounded, table_html
 
 _STYLE = """body {font-family: sans-serif; max-width: 52em; margin: 2em auto}
 td, th {padding: 0.2em 1em; border-bottom: 1px solid #ddd} .failed {color: #b03a00} .passed {color: #00694d}"""

@@ -48,8 +48,8 @@ def scatter(
     axes = figure.subplots()
     for (label, (xs, ys, names)), marker in zip(groups.items(), cycle("os^D")):
         axes.scatter(xs, ys, label=label, marker=marker)
-        for name, *point in zip(names, xs, ys, strict=True):
-            axes.annotate(name, (point[0], point[1]), xytext=(4, 4), textcoords="offset points", fontsize=9)
+        for name, across, up in zip(names, xs, ys, strict=True):
+            axes.annotate(name, (across, up), xytext=(4, 4), textcoords="offset points", fontsize=9)
     axes.set(xlabel=x, ylabel=y)
     axes.grid(alpha=0.25)
     axes.legend()

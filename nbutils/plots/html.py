@@ -6,9 +6,13 @@ from html import escape
 from IPython.display import display
 
 
+def rounded(value: float, digits: int = 4) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
+
+
 def _format(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+        return rounded(value, 3)
     return f"{value:,}" if type(value) is int else str(value)
 
 

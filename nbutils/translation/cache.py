@@ -50,9 +50,10 @@ class CachedDecoder:
     def step(self, tokens: Tensor) -> Tensor:
         """Read one token for each row and score the next: [batch] -> [batch, vocabulary]."""
         x = self.model.decoder.embedding(tokens[:, None], start=self.position)
+        mask = padding_mask(tokens[:, None])
         self.position += 1
         for layer, past, source in zip(self.layers, self.past, self.source, strict=True):
-            x = layer.residuals[0](x, partial(past.add_and_attend, mask=padding_mask(tokens[:, None])))
+            x = layer.residuals[0](x, partial(past.add_and_attend, mask=mask))
             x = layer.residuals[1](x, source.attend)
             x = layer.residuals[2](x, layer.feed_forward)
         return self.model.output(self.model.decoder.norm(x[:, 0]))

@@ -71,7 +71,7 @@ _QUICK = replace(
 )
 
 # Long enough to memorise the corpus, so it needs the dropout and weight decay that a short run does not.
-_SHIPPED = replace(
+_SHIPPED_TO_CHINESE = replace(
     _LAPTOP,
     model=replace(_LAPTOP.model, width=192, heads=8, feed_forward=512, embedding_dropout=0.1, dropout=0.1),
     training=replace(
@@ -90,15 +90,15 @@ _SHIPPED = replace(
     token_dropout=0.1,
 )
 _SHIPPED_TO_ENGLISH = replace(
-    _SHIPPED,
-    model=replace(_SHIPPED.model, dropout=0.2),
-    training=replace(_SHIPPED.training, steps=3300, learning_rate=7e-3),
+    _SHIPPED_TO_CHINESE,
+    model=replace(_SHIPPED_TO_CHINESE.model, dropout=0.2),
+    training=replace(_SHIPPED_TO_CHINESE.training, steps=3300, learning_rate=7e-3),
     chinese_tokens="characters",
 )
 
 
 def recipe_for(profile: str, to: str = "en") -> Recipe:
     """The course recipe at three sizes, and the textbook's for `paper`. Only `shipped` depends on the direction."""
-    shipped = _SHIPPED_TO_ENGLISH if to == "en" else _SHIPPED
+    shipped = _SHIPPED_TO_ENGLISH if to == "en" else _SHIPPED_TO_CHINESE
     recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": _PAPER, "shipped": shipped}
     return recipes[check_profile(profile, (*PROFILES, "shipped"))]
