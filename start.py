@@ -67,7 +67,8 @@ def call(*arguments: str, cwd: "Path | None" = None) -> int:
 
 
 def test(full: bool) -> int:
-    reachable = bool(os.environ.get("CI")) or call("nbutils", "data", "fetch", "tatoeba", "iwslt15", "ntrex") == 0
+    corpora = ["tatoeba", "iwslt15", "ntrex", "shakespeare", "wikitext2"]
+    reachable = bool(os.environ.get("CI")) or call("nbutils", "data", "fetch", *corpora) == 0
     data = "real" if reachable else "starter"
     checks = [
         ["ruff", "check", "."],

@@ -125,16 +125,19 @@ def train(
 
 @data_app.command()
 def fetch(
-    names: Annotated[list[str] | None, Argument(help="Catalogue names; by default, all.")] = None,
+    names: Annotated[list[str] | None, Argument(help="Corpora and released models; by default, all.")] = None,
     to: Annotated[Path | None, Option(help="Copy the files here, for use as NBUTILS_DATA_MIRROR.")] = None,
 ) -> None:
-    """Download corpora and check their hashes."""
-    from nbutils.corpora import catalogue
+    """Download corpora, checking their hashes, and released models."""
+    from nbutils.corpora import catalogue, models
 
     failed = False
-    for name in names or catalogue.CATALOGUE:
+    for name in names or [*catalogue.CATALOGUE, *models.MODELS]:
         try:
-            print(f"{name}\t{catalogue.fetch(name, to)[0].parent}\t{catalogue.CATALOGUE[name].licence}")
+            if name in models.MODELS:
+                print(name, models.fetch_model(name, to)["config.json"].parent, models.LICENCE, sep="\t")
+            else:
+                print(name, catalogue.fetch(name, to)[0].parent, catalogue.CATALOGUE[name].licence, sep="\t")
         except CourseError as error:
             log.error(error)
             failed = True

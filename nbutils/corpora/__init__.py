@@ -1,18 +1,23 @@
-"""Public corpora, the starter data, and readers for files of pairs."""
+"""Public corpora, the starter data, and readers for pairs and running text."""
 
 from nbutils.corpora.catalogue import fetch
 from nbutils.corpora.loading import catalogue_pairs, load_corpus
 from nbutils.corpora.pairs import Corpus, Pair
 from nbutils.corpora.readers import read_pairs
+from nbutils.corpora.running_text import Documents, Text, load_documents, load_text
 from nbutils.corpora.starter import AlignedPair, starter_sentences
 
 __all__ = [
     "AlignedPair",
     "Corpus",
+    "Documents",
     "Pair",
+    "Text",
     "catalogue_pairs",
     "fetch",
     "load_corpus",
+    "load_documents",
+    "load_text",
     "read_pairs",
     "starter_sentences",
 ]

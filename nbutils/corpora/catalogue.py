@@ -32,12 +32,24 @@ class Entry:
     licence: str
     credit: str
     files: tuple[RemoteFile, ...]
+    holds: str = "pairs"  # or running "text"
+
+    @property
+    def attribution(self) -> str:
+        return f"{self.credit} ({self.licence})"
 
 
 CATALOGUE = {
     name: Entry(**entry | {"files": tuple(RemoteFile(**file) for file in entry["files"])})
     for name, entry in json.loads(Path(__file__).with_name("catalogue.json").read_bytes()).items()
 }
+
+
+def check_holds(name: str, wanted: str) -> None:
+    if name in CATALOGUE and CATALOGUE[name].holds != wanted:
+        kinds = {"pairs": "sentence pairs", "text": "running text"}
+        others = ", ".join(other for other, entry in CATALOGUE.items() if entry.holds == wanted)
+        raise CourseError(f"{name} holds {kinds[CATALOGUE[name].holds]}, not {kinds[wanted]}: choose from {others}.")
 
 
 def fetch(name: str, to: Path | None = None) -> list[Path]:

@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-from nbutils.corpora.catalogue import CATALOGUE, Unavailable, fetch
+from nbutils.corpora.catalogue import CATALOGUE, Unavailable, check_holds, fetch
 from nbutils.corpora.pairs import Corpus, Pair, clean, split_pairs
 from nbutils.corpora.readers import read_iwslt, read_pairs
 from nbutils.corpora.starter import CREDIT, starter_sentences
@@ -13,6 +14,7 @@ from nbutils.errors import CourseError
 log = logging.getLogger("nbutils")
 
 DATA_NAMES = ("auto", "real", "starter", *CATALOGUE)
+T = TypeVar("T")
 
 
 def check_data(data: str) -> str:
@@ -21,8 +23,18 @@ def check_data(data: str) -> str:
     return data
 
 
+def real_or_starter(load: Callable[[str], T], notify: Callable[[str], None]) -> T:
+    """What `auto` means."""
+    try:
+        return load("real")
+    except Unavailable as error:
+        notify(f"Using the synthetic STARTER DATA, because {error}")
+        return load("starter")
+
+
 def catalogue_pairs(name: str) -> list[Pair]:
     """Every pair of a catalogue corpus, as written."""
+    check_holds(name, "pairs")
     files = fetch(name)
     return read_pairs(files[0].parent) if name == "iwslt15" else read_pairs(*files)
 
@@ -30,17 +42,13 @@ def catalogue_pairs(name: str) -> list[Pair]:
 def load_corpus(data: str = "auto", notify: Callable[[str], None] = log.warning) -> Corpus:
     """`data` is auto, real, starter, a catalogue name or a path. `notify` is told if auto has to fall back."""
     if data == "auto":
-        try:
-            return load_corpus("real")
-        except Unavailable as error:
-            notify(f"Using the synthetic STARTER DATA, because {error}")
-            return load_corpus("starter")
+        return real_or_starter(load_corpus, notify)
     if data == "starter":
         return _divide("starter", "starter", CREDIT, [sentence.pair for sentence in starter_sentences()])
     name = "tatoeba" if data == "real" else data
     if name in CATALOGUE:
-        credit = f"{CATALOGUE[name].credit} ({CATALOGUE[name].licence})"
-        return _divide(name, "real" if name == "tatoeba" else "other", credit, catalogue_pairs(name))
+        kind = "real" if name == "tatoeba" else "other"
+        return _divide(name, kind, CATALOGUE[name].attribution, catalogue_pairs(name))
 
     path, credit = Path(check_data(data)).expanduser(), "supplied by the user"
     if path.is_dir() and len(parts := read_iwslt(path)) == 3:

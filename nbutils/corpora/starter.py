@@ -2,6 +2,7 @@
 
 import random
 import tomllib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -88,9 +89,10 @@ class _Grammar:
         chinese = [*who, when, verb, _Word(zh="的"), noun, _Word(zh="" if question else "很"), quality]
         return chinese, [be, *phrase, quality] if question else [*phrase, be, quality]
 
-    def sentence(self) -> AlignedPair:
+    def sentence(self, patterns: Sequence[Callable[[bool], _Orders]] = ()) -> AlignedPair:
         question = self.random.random() < 0.25
-        chinese, english = self.random.choice([self.counted_event, self.habit, self.relative_clause])(question)
+        pattern = self.random.choice(patterns or [self.counted_event, self.habit, self.relative_clause])
+        chinese, english = pattern(question)
         zh, zh_spans = _write([(word, word.zh) for word in chinese], "")
         en, en_spans = _write([(word, word.en) for word in english], " ")
         pair = Pair(zh + ("吗？" if question else "。"), en[0].upper() + en[1:] + ("?" if question else "."))
@@ -111,3 +113,16 @@ def starter_sentences(count: int = 6000) -> tuple[AlignedPair, ...]:
     """The first `count` sentences of one fixed sequence, less any repeats."""
     grammar = _Grammar()
     return tuple(dict.fromkeys(grammar.sentence() for _ in range(count)))
+
+
+@cache
+def starter_documents(count: int = 400) -> tuple[str, ...]:
+    """English paragraphs, in turn about shopping and about habits. Each keeps to a few people, places and things."""
+    grammar = _Grammar()
+    words, documents = grammar.words, []
+    topics = [grammar.counted_event, grammar.relative_clause], [grammar.habit]
+    for number in range(count):
+        few = {kind: grammar.random.sample(words[kind], 2) for kind in ("people", "relatives", "places", "things")}
+        grammar.words = words | few
+        documents.append(" ".join(grammar.sentence(topics[number % 2]).pair.en for _ in range(12)))
+    return tuple(documents)

@@ -1,9 +1,11 @@
 """Bytes on disk to lines of text."""
 
+import bz2
 import gzip
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -11,6 +13,7 @@ from charset_normalizer import from_bytes
 from nbutils.errors import CourseError
 
 MAX_MEGABYTES = 500
+_OPENERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 def decode(content: bytes, name: str) -> str:
@@ -31,7 +34,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def read_text(path: Path) -> str:
-    """A plain or gzip file, or the largest file in a zip, which is read without being unpacked to disk."""
+    """A plain, gzip or bzip2 file, or the largest file in a zip, which is read without being unpacked to disk."""
     if not path.is_file():
         raise CourseError(f"There is no file at {path}.")
     limit = MAX_MEGABYTES * 10**6
@@ -40,9 +43,11 @@ def read_text(path: Path) -> str:
             with zipfile.ZipFile(path) as archive, archive.open(max(archive.infolist(), key=_size)) as member:
                 content = member.read(limit + 1)
         else:
-            with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
                 content = file.read(limit + 1)
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+    except (zipfile.BadZipFile, OSError, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        if isinstance(error, OSError) and error.errno:  # gzip and bzip2 report damage as an OSError with no number
+            raise
         raise CourseError(f"{path} is a damaged, empty or encrypted archive.") from error
     if len(content) > limit:
         raise CourseError(f"{path} holds more than the limit of {MAX_MEGABYTES} MB.")

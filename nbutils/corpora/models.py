@@ -1,0 +1,46 @@
+"""Released models: where their files come from."""
+
+import logging
+import os
+from pathlib import Path
+
+from nbutils.corpora.catalogue import MIRROR_VARIABLE, Unavailable
+from nbutils.errors import CourseError
+from nbutils.files import write_atomically
+
+MODELS = {"bert-base-uncased": "google-bert/bert-base-uncased", "bert-base-chinese": "google-bert/bert-base-chinese"}
+LICENCE = "Apache 2.0"
+_FILES = ("config.json", "tokenizer_config.json", "vocab.txt", "model.safetensors")
+
+
+def fetch_model(name: str, to: Path | None = None) -> dict[str, Path]:
+    """A model's files by name: from the mirror if it has them, else from Hugging Face's cache or its hub.
+
+    With `to`, they are copied there, laid out as a mirror.
+    """
+    if name not in MODELS:
+        raise CourseError(f"Unknown model {name!r}: choose from {', '.join(MODELS)}.")
+    mirror = os.environ.get(MIRROR_VARIABLE)
+    files = {file: Path(mirror or "", "models", name, file).expanduser() for file in _FILES}
+    if not mirror or not all(path.is_file() for path in files.values()):
+        files = {file: _from_hub(name, file) for file in _FILES}
+    if to is None:
+        return files
+    for file, path in files.items():
+        write_atomically(to / "models" / name / file, path.read_bytes())
+    return {file: to / "models" / name / file for file in files}
+
+
+def _from_hub(name: str, file: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(MODELS[name], file), str):
+        return Path(cached)
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        return Path(hf_hub_download(MODELS[name], file))
+    except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
+        raise Unavailable(
+            f"{name} could not be downloaded ({type(error).__name__}): set HF_ENDPOINT to a mirror of Hugging Face, "
+            f"or put its files in models/{name} under {MIRROR_VARIABLE}."
+        ) from error

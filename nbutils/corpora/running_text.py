@@ -1,0 +1,116 @@
+"""From the `data` parameter to running text: one stream for a language model, or separate documents for BERT."""
+
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nbutils.corpora.catalogue import CATALOGUE, check_holds, fetch
+from nbutils.corpora.loading import check_data, real_or_starter
+from nbutils.corpora.starter import CREDIT, starter_documents
+from nbutils.corpora.text_files import read_text, split_lines
+from nbutils.corpora.wikipedia import cmrc_articles, dump_articles, wikitext_articles
+from nbutils.errors import CourseError
+
+log = logging.getLogger("nbutils")
+
+MAX_MILLION_CHARACTERS = 50
+MIN_CHARACTERS = 2000
+MIN_DOCUMENTS = 4  # two to train on and two to hold out, since a false pair needs a second document
+_SUFFIXES = (".txt", ".md", ".gz", ".bz2", ".zip")
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    kind: str  # "real", "starter" or "other", as for a `Corpus`
+    credit: str
+    train: str = field(repr=False)
+    dev: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Documents:
+    name: str
+    kind: str
+    credit: str
+    train: list[str] = field(repr=False)
+    dev: list[str] = field(repr=False)
+
+
+def load_text(data: str = "auto", notify: Callable[[str], None] = log.warning) -> Text:
+    """By default Tiny Shakespeare. The last tenth is held out."""
+    if data == "auto":
+        return real_or_starter(load_text, notify)
+    name, kind, credit = _describe(data, default="shakespeare")
+    if name == "wikitext2" and data in CATALOGUE:
+        return Text(name, kind, credit, *("\n\n".join(part) for part in _wikitext()))
+    text = (" " if data == "enwiki" else "\n\n").join(_read("shakespeare" if data == "real" else data))
+    if len(text) < MIN_CHARACTERS:
+        raise CourseError(
+            f"{name} has {len(text):,} characters, too few to learn from: give {MIN_CHARACTERS:,} or more."
+        )
+    cut = len(text) * 9 // 10
+    return Text(name, kind, credit, text[:cut], text[cut:])
+
+
+def load_documents(data: str = "auto", notify: Callable[[str], None] = log.warning) -> Documents:
+    """By default WikiText-2, with its validation articles as dev. Of other documents, the last tenth are held out.
+
+    In a folder each file is a document. In a single file, empty lines divide the documents.
+    """
+    if data == "auto":
+        return real_or_starter(load_documents, notify)
+    name, kind, credit = _describe(data, default="wikitext2")
+    if data in ("real", "wikitext2"):
+        return Documents(name, kind, credit, *_wikitext())
+    texts = _read(data)
+    parts = re.split(r"\n\s*\n", texts[0]) if len(texts) == 1 else texts
+    documents = list(dict.fromkeys(part.strip() for part in parts if part.strip()))
+    if len(documents) < MIN_DOCUMENTS:
+        raise CourseError(
+            f"{name} has {len(documents)} document{'s' * (len(documents) != 1)}, and {MIN_DOCUMENTS} different ones "
+            "are needed: divide them with empty lines, or give a folder with a file for each."
+        )
+    cut = len(documents) - max(2, len(documents) // 10)
+    return Documents(name, kind, credit, documents[:cut], documents[cut:])
+
+
+def _describe(data: str, default: str) -> tuple[str, str, str]:
+    if data == "starter":
+        return "starter", "starter", CREDIT
+    if (name := default if data == "real" else data) in CATALOGUE:
+        check_holds(name, "text")
+        return name, "real" if name == default else "other", CATALOGUE[name].attribution
+    return Path(check_data(data)).expanduser().resolve().name, "other", "supplied by the user"
+
+
+def _wikitext() -> list[list[str]]:
+    return [wikitext_articles(read_text(path)) for path in fetch("wikitext2")[:2]]  # its test part is left alone
+
+
+def _read(data: str) -> list[str]:
+    if data == "starter":
+        return list(starter_documents())
+    if data in CATALOGUE:
+        articles = {"enwiki": dump_articles, "cmrc2018": cmrc_articles}.get(data, lambda text: [text])
+        return [article for path in fetch(data) for article in articles(read_text(path))]
+    texts, size = [], 0
+    for path in _files(Path(data).expanduser()):
+        texts.append("\n".join(split_lines(read_text(path))).strip())
+        if (size := size + len(texts[-1])) > MAX_MILLION_CHARACTERS * 10**6:
+            raise CourseError(f"{data} holds more than the limit of {MAX_MILLION_CHARACTERS} million characters.")
+    return texts
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = [file for file in sorted(path.rglob("*")) if file.is_file()]
+    visible = [file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts)]
+    if not (files := [file for file in visible if file.suffix.lower() in _SUFFIXES]):
+        raise CourseError(f"{path} has no file that ends in {', '.join(_SUFFIXES)}.")
+    if others := [file.name for file in visible if file.suffix.lower() not in _SUFFIXES]:
+        log.warning(f"{path}: left out {len(others)} files of other kinds, such as {others[0]}.")
+    return files
