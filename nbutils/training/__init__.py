@@ -1,6 +1,6 @@
 """The one training loop, its optimizers and its checkpoints."""
 
-from nbutils.training.checkpoints import read_checkpoint, save_checkpoint
+from nbutils.training.checkpoints import new_run_folder, read_checkpoint, save_checkpoint
 from nbutils.training.devices import choose_device
 from nbutils.training.loop import fit
 from nbutils.training.progress import History
@@ -15,6 +15,7 @@ __all__ = [
     "fit",
     "load_weights",
     "make_optimizers",
+    "new_run_folder",
     "read_checkpoint",
     "save_checkpoint",
 ]

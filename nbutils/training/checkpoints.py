@@ -4,7 +4,9 @@ Within a run only the weights change, and they are replaced in one step, so a ki
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from nbutils.errors import CourseError
-from nbutils.files import write_json
+from nbutils.files import course_folder, write_json
 from nbutils.training.tensor_files import (
     FORMAT_VERSION,
     check_version,
@@ -44,6 +46,17 @@ def save_checkpoint(
     write_tensors(folder / "model.safetensors", copy_weights(model, torch.float16), header)
 
 
+def run_notes(recipe: Any, training: Any, seed: int, command: str | None, corpus: Any, **sizes: int) -> dict[str, Any]:
+    """What a checkpoint records of how it was made."""
+    return {
+        "recipe": {name: value for name, value in asdict(recipe).items() if name not in ("model", "training")},
+        "training": asdict(training),
+        "seed": seed,
+        "command": command,
+        "data": {"name": corpus.name, "credit": corpus.credit} | sizes,
+    }
+
+
 def read_checkpoint(folder: Path, system: str) -> Checkpoint:
     if not folder.is_dir():
         raise CourseError(f"There is no checkpoint folder at {folder}.")
@@ -70,3 +83,14 @@ def _read_json(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise CourseError(f"{path} is damaged: it does not hold a JSON object.")
     return content
+
+
+def shipped_folder(name: str) -> Path:
+    return course_folder("data") / "checkpoints" / name
+
+
+def new_run_folder(label: str) -> Path:
+    """An unused folder under `runs`, named by what is trained and when."""
+    name = f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
+    candidates = (Path("runs", name + (f"-{number}" if number else "")) for number in count())
+    return next(path for path in candidates if not path.exists())

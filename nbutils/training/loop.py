@@ -29,7 +29,7 @@ def fit(
     *,
     batches: Callable[[int], Sequence[Any]],
     loss_function: Callable,
-    evaluate: Callable[[nn.Module], float],
+    evaluate: Callable[[nn.Module], float | dict[str, float]] | None = None,
     step: Callable = train_step,
     schedule: Callable[[int, TrainingSettings], float] = rate_factor,
     folder: Path | None = None,
@@ -41,6 +41,8 @@ def fit(
 ) -> History:
     """Train `model`, and leave it in eval mode with the weights that `evaluate` scored lowest.
 
+    `evaluate` gives the dev loss, or scores by name with that under "loss"; the history keeps the others too.
+    Without it, the model keeps its last weights.
     `batches(epoch)` must give the same batches whenever it is asked. `save` is called when the model holds
     its best weights. Progress is kept in `folder` until the run finishes; `resume` goes on from there, if
     the settings and `identity` (any JSON) are unchanged. An interrupt, like reaching step `stop_after`,
@@ -66,8 +68,11 @@ def fit(
                 for group in optimizer.param_groups:
                     group["lr"] = settings.learning_rate * schedule(history.step, settings)
             history.losses.append(_finite(step(model, batch, loss_function, optimizers, settings.clip), history))
-            if history.step % interval == 0 or history.finished:
-                dev_loss = _finite(evaluate(model.eval()), history)
+            if evaluate and (history.step % interval == 0 or history.finished):
+                scores = _scores(evaluate, model)
+                dev_loss = _finite(scores.pop("loss"), history)
+                for name, score in scores.items():
+                    history.dev_scores.setdefault(name, []).append(score)
                 improved = dev_loss < min(history.dev_losses, default=math.inf)
                 history.dev_steps.append(history.step)
                 history.dev_losses.append(dev_loss)
@@ -84,13 +89,22 @@ def fit(
         if folder is not None and not history.finished:
             progress.save(folder)
         # This last look stays out of the history, so that a resumed run equals an unbroken one.
-        if progress.best and (history.finished or not evaluate(model.eval()) < min(history.dev_losses)):
+        if (
+            progress.best
+            and evaluate
+            and (history.finished or not _scores(evaluate, model)["loss"] < min(history.dev_losses))
+        ):
             load_weights(model, progress.best)
         model.eval()
         save()
         if folder is not None and history.finished:
-            (folder / PROGRESS_FILE).unlink()
+            (folder / PROGRESS_FILE).unlink(missing_ok=True)
     return history
+
+
+def _scores(evaluate: Callable, model: nn.Module) -> dict[str, float]:
+    result = evaluate(model.eval())
+    return dict(result) if isinstance(result, dict) else {"loss": result}
 
 
 def _claim(folder: Path) -> None:

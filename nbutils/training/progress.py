@@ -20,6 +20,7 @@ class History:
     dev_steps: list[int] = field(default_factory=list, repr=False)
     dev_losses: list[float] = field(default_factory=list, repr=False)
     epoch_seconds: list[float] = field(default_factory=list, repr=False)  # the last may be part of an epoch
+    dev_scores: dict[str, list[float]] = field(default_factory=dict, repr=False)  # what else `evaluate` measured
 
     @property
     def step(self) -> int:

@@ -1,7 +1,7 @@
 """How a model is trained."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -9,7 +9,8 @@ class TrainingSettings:
     """The defaults are the textbook recipe's."""
 
     steps: int
-    optimizer: Literal["adam", "muon"] = "adam"  # "muon": Muon for the layers' matrices, AdamW for the rest
+    # "muon": Muon for the layers' matrices, AdamW for the rest. "momentum": SGD with a momentum of 0.99.
+    optimizer: Literal["adam", "muon", "momentum"] = "adam"
     learning_rate: float = 5e-4
     weight_decay: float = 0.0
     warmup: float = 0.0  # the share of the steps over which the rate rises
@@ -17,3 +18,7 @@ class TrainingSettings:
     clip: float = 1.0
     evaluations: int = 10  # how often in the run the dev loss is measured and progress is saved
     mixed_precision: bool = False  # bfloat16, where the hardware has it
+
+    def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
+        """None leaves either as it is."""
+        return replace(self, steps=steps or self.steps, learning_rate=learning_rate or self.learning_rate)

@@ -30,8 +30,10 @@ def make_optimizers(model: nn.Module, settings: TrainingSettings) -> list[Optimi
     rate, decay = settings.learning_rate, settings.weight_decay
     if settings.optimizer == "adam":
         return [torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)]
+    if settings.optimizer == "momentum":
+        return [torch.optim.SGD(model.parameters(), rate, momentum=0.99, weight_decay=decay)]
     if settings.optimizer != "muon":
-        raise CourseError(f"Unknown optimizer {settings.optimizer!r}: choose adam or muon.")
+        raise CourseError(f"Unknown optimizer {settings.optimizer!r}: choose adam, muon or momentum.")
     matrices: list[nn.Parameter] = []
     others: list[nn.Parameter] = []
     for name, parameter in model.named_parameters():

@@ -11,7 +11,9 @@ from nbutils.errors import CourseError
 def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None = None) -> Tensor:
     """How much each query takes from each key: [..., query, d], [..., key, d] -> [..., query, key]."""
     scores = query @ key.transpose(-2, -1) / math.sqrt(query.size(-1))
-    if mask is not None:
+    if mask is not None and mask.is_floating_point():
+        scores = scores + mask.to(scores.dtype)  # a soft mask, needed only in lesson 10
+    elif mask is not None:
         # The dtype's own minimum: -1e10 overflows float16, and -inf makes a fully hidden row NaN.
         scores = scores.masked_fill(~mask, torch.finfo(scores.dtype).min)
     return scores.softmax(dim=-1)

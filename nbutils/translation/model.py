@@ -1,6 +1,5 @@
 """The translator's network."""
 
-import torch
 from torch import Tensor, nn
 
 from nbutils.transformer import Decoder, Encoder, TransformerSettings, padding_mask, target_mask
@@ -27,20 +26,3 @@ class Seq2Seq(nn.Module):
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
         return self.decode(target, self.encode(source), source)
-
-
-def xavier_initialise(model: nn.Module) -> None:
-    """Redraw every matrix so that signals keep about the same size from layer to layer."""
-    for parameter in model.parameters():
-        if parameter.dim() > 1:
-            nn.init.xavier_uniform_(parameter)
-
-
-@torch.no_grad()
-def quiet_initialise(model: nn.Module) -> None:
-    """Start every sublayer's output at zero and the token vectors small, which allows a high learning rate."""
-    for name, parameter in model.named_parameters():
-        if "attention.output." in name or "feed_forward.narrow." in name:
-            parameter.zero_()
-        elif "embedding.tokens." in name:
-            parameter.mul_(0.4)

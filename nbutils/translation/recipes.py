@@ -27,12 +27,7 @@ class Recipe:
 
     def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
         """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
-        training = replace(
-            self.training,
-            steps=steps or self.training.steps,
-            learning_rate=learning_rate or self.training.learning_rate,
-        )
-        return replace(self, training=training, max_epochs=steps or self.max_epochs)
+        return replace(self, training=self.training.adjusted(steps, learning_rate), max_epochs=steps or self.max_epochs)
 
 
 TEXTBOOK = Recipe(model=TransformerSettings(), training=TrainingSettings(steps=10**6))

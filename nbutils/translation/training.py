@@ -4,9 +4,7 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from datetime import datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +14,11 @@ from nbutils.corpora import Corpus
 from nbutils.errors import CourseError
 from nbutils.text import Batch, Tokenizer, make_batches
 from nbutils.training import History, fit
+from nbutils.training.checkpoints import run_notes
 from nbutils.training.tensor_files import fingerprint
+from nbutils.transformer.initialise import quiet_initialise, xavier_initialise
 from nbutils.translation.loss import corpus_loss, drop_tokens, translation_loss
-from nbutils.translation.model import Seq2Seq, quiet_initialise, xavier_initialise
+from nbutils.translation.model import Seq2Seq
 from nbutils.translation.recipes import Recipe
 from nbutils.translation.translator import Translator, source_language
 
@@ -63,13 +63,7 @@ def train_translator(
     dev_batches = batches(dev)
     steps = min(recipe.training.steps, recipe.max_epochs * math.ceil(len(train) / recipe.batch_size))
     settings = replace(recipe.training, steps=steps)
-    notes = {
-        "recipe": {name: value for name, value in asdict(recipe).items() if name not in ("model", "training")},
-        "training": asdict(settings),
-        "seed": seed,
-        "command": command,
-        "data": {"name": corpus.name, "credit": corpus.credit, "training_pairs": len(train)},
-    }
+    notes = run_notes(recipe, settings, seed, command, corpus, training_pairs=len(train))
 
     def loss(model: Seq2Seq, batch: Batch) -> torch.Tensor:
         def noisy(*inputs: torch.Tensor) -> torch.Tensor:
@@ -90,10 +84,3 @@ def train_translator(
         identity=[asdict(recipe), seed, fingerprint([train, dev])],
         **options,
     )
-
-
-def new_run_folder(label: str) -> Path:
-    """An unused folder under `runs`, named by what is trained and when."""
-    name = f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
-    candidates = (Path("runs", name + (f"-{number}" if number else "")) for number in count())
-    return next(path for path in candidates if not path.exists())

@@ -12,11 +12,11 @@ from torch import Tensor
 
 from nbutils.corpora import Pair
 from nbutils.errors import CourseError
-from nbutils.files import course_folder
 from nbutils.text import EOS, SOS, UNK, Tokenizer, pad, split_sentences
 from nbutils.text.batching import Example
 from nbutils.text.normalise import HAN, normalise
 from nbutils.training import load_weights, read_checkpoint, save_checkpoint
+from nbutils.training.checkpoints import shipped_folder
 from nbutils.transformer import TransformerSettings
 from nbutils.translation.decoding import beam_search, greedy_cached
 from nbutils.translation.model import Seq2Seq
@@ -33,7 +33,7 @@ def source_language(to: str) -> str:
 
 
 def shipped_checkpoint(to: str = "en") -> Path:
-    return course_folder("data") / "checkpoints" / f"{source_language(to)}-{to}"
+    return shipped_folder(f"{source_language(to)}-{to}")
 
 
 @dataclass(frozen=True, eq=False)
