@@ -168,4 +168,73 @@ CASES: dict[str, list[Case]] = {
         ),
         Case((tensor([[0.1, 0.2, 0.7], [0.6, 0.3, 0.1]]),), [[0, 0, 1], [1, 0, 0]]),
     ],
+    # 09
+    "fading_weight": [
+        Case(
+            (2, 4, 0.125),
+            0.5,
+            {"That is the paper's cut-off: yours should fade.": 1, "Layer l ends at l / 2n, not l / n.": 0.75},
+        ),
+        Case((1, 4, 0.5), 0, {"A weight never goes below 0.": -3}),
+        Case((4, 4, 0.9), 1, {"The last layer never fades.": 0}),
+        Case((3, 6, 0.0), 1),
+    ],
+    "shifted_targets": [
+        Case(
+            (tensor([[7, 8, 9, 5]]), 2),
+            [[[8, 9]], [[9, 5]]],
+            {"The first target is one place on, not the byte itself.": [[[7, 8]], [[8, 9]]]},
+        ),
+        Case((tensor([[1, 2, 3, 4], [5, 6, 7, 8]]), 3), [[[2], [6]], [[3], [7]], [[4], [8]]]),
+    ],
+    "word_perplexity": [
+        Case((1.0, "to be"), 5.6569, {"Bits need base 2, not e.": 12.1825, "The spaces cost bits too.": 4}),
+        Case((2.0, "a\nb c d"), 11.3137, {"Line breaks divide words too.": 25.3984}),
+    ],
+    "top_k_chances": [
+        Case(
+            (tensor([0.0, 1.0, 2.0]), 2),
+            [0, 0.2689, 0.7311],
+            {
+                "Make the kept chances sum to 1 again.": [0, 0.2447, 0.6652],
+                "Leave each chance in its own place.": [0.7311, 0.2689],
+                "A logit of 0 is not a chance of 0: use -inf.": [0.09, 0.2447, 0.6652],
+            },
+        ),
+        Case((tensor([-1.0, -3.0]), 1), [1, 0]),
+    ],
+    # 10
+    "whole_words": [
+        Case(
+            (["the", "lob", "##st", "##er", "."],),
+            [[0], [1, 2, 3], [4]],
+            {"A ## piece belongs to the word before it.": [[0], [1], [2, 3], [4]]},
+        ),
+        Case((["[CLS]", "a", "##b", "[SEP]"],), [[1, 2]], {"Leave [CLS] and [SEP] out.": [[0], [1, 2], [3]]}),
+    ],
+    "segment_ids": [
+        Case(
+            (tensor([[2, 7, 3, 8, 3]]), 3),
+            [[0, 0, 0, 1, 1]],
+            {"The first [SEP] belongs to A.": [[0, 0, 1, 1, 1]], "Count only earlier [SEP]s.": [[0, 0, 1, 1, 2]]},
+        ),
+        Case((tensor([[5, 9, 7, 7, 9], [5, 7, 7, 7, 9]]), 9), [[0, 0, 1, 1, 1], [0, 0, 0, 0, 0]]),
+    ],
+    "trim_pair": [
+        Case(
+            ([1, 2, 3, 4, 5], [6, 7], 5),
+            [[3, 4, 5], [6, 7]],
+            {"Cut A at its front, to keep the place where A and B meet.": [[1, 2, 3], [6, 7]]},
+        ),
+        Case(([1, 2], [3, 4, 5, 6], 3), [[1, 2], [3]], {"When they are equally long, cut B.": [[2], [3, 4]]}),
+        Case(([1], [2], 9), [[1], [2]]),
+    ],
+    "top_k_accuracy": [
+        Case(
+            (tensor([[3.0, 2, 1], [3, 2, 1], [3, 2, 1]]), tensor([1, 2, -100]), 2),
+            0.5,
+            {"Leave out the positions where nothing is asked.": 1 / 3, "Look at the best k, not only the best.": 0},
+        ),
+        Case((tensor([[0.0, 1], [1, 0]]), tensor([1, 0]), 1), 1, {"Token 0 is a target like any other.": 0.5}),
+    ],
 }

@@ -1,6 +1,7 @@
 """What a running lesson holds: its checked parameters, its data, and the figures that it reports."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -8,7 +9,7 @@ import torch
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from nbutils.corpora import Corpus, Pair, catalogue_pairs, load_corpus
+from nbutils.corpora import Corpus, Documents, Pair, Text, catalogue_pairs, load_corpus, load_documents, load_text
 from nbutils.corpora.catalogue import Unavailable
 from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
@@ -16,6 +17,7 @@ from nbutils.plots.html import notice, rounded, table_html
 from nbutils.plots.style import use_course_style
 
 T = TypeVar("T")
+Loaded = TypeVar("Loaded", Corpus, Text, Documents)
 
 
 @dataclass
@@ -25,17 +27,37 @@ class Lesson:
     seed: int
     device: torch.device
     options: dict[str, Any]  # the lesson's further parameters
-    corpus: Corpus | None = None
+    corpus: Corpus | Text | Documents | None = None
 
     def by_profile(self, *, quick: T, laptop: T, paper: T | None = None) -> T:
         """The value for this run's profile; `paper` is `laptop`'s unless it is given."""
         return {"quick": quick, "laptop": laptop, "paper": laptop if paper is None else paper}[self.profile]
 
     def load_corpus(self) -> Corpus:
-        self.corpus = load_corpus(self.data, notify=notice)
+        return self._load(load_corpus)
+
+    def load_text(self) -> Text:
+        return self._load(load_text)
+
+    def load_documents(self) -> Documents:
+        return self._load(load_documents)
+
+    def _load(self, load: Callable[[str, Callable[[str], None]], Loaded]) -> Loaded:
+        self.corpus = corpus = load(self.data, notice)
         if self.data == "starter":
             notice("Using the synthetic STARTER DATA, as asked. Its scores say little about real language.")
-        return self.corpus
+        return corpus
+
+    def released(self, load: Callable[..., T], name: str, **options: Any) -> T | None:
+        """A released model, which the lesson can do without: None, under a notice, in `quick` or with no network."""
+        if self.profile == "quick":
+            notice(f"Leaving out {name}, because the quick profile downloads no model.")
+            return None
+        try:
+            return load(name, self.device, **options)
+        except Unavailable as error:
+            notice(f"Leaving out {name}, because {error}")
+            return None
 
     def extra_pairs(self, name: str) -> list[Pair]:
         """A catalogue corpus that the lesson can do without: none, under a notice, if it is not to be had."""

@@ -54,8 +54,10 @@ _CONVERTERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "live_curves": (_flag, "true or false"),
     "beam": _whole(1, 64),
     "checkpoint": (_text, "a checkpoint folder"),
+    "layers": _whole(1, 256),
+    "weights": (_text, "shipped, or a checkpoint folder"),
 }
-_OPTIONAL = {"steps", "learning_rate", "resume_from", "checkpoint"}
+_OPTIONAL = {"steps", "learning_rate", "resume_from", "checkpoint", "layers", "weights"}
 
 
 def convert(name: str, value: Any) -> Any:

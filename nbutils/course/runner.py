@@ -13,7 +13,7 @@ from nbutils.course.notebooks import read_notebook, tagged
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
 from nbutils.errors import CourseError
 
-_PATH_PARAMETERS = ("data", "resume_from", "checkpoint")
+_PATH_PARAMETERS = ("data", "resume_from", "checkpoint", "weights")
 _CELL_SECONDS = {"quick": 900, "laptop": 7200, "paper": None}  # for a hung cell, not a slow machine
 
 
@@ -71,7 +71,7 @@ def _checked(name: str, value: Any) -> Any:
     from nbutils.corpora.loading import DATA_NAMES, check_data
 
     converted = convert(name, value)
-    if name == "data" and check_data(converted) in DATA_NAMES:
+    if (name == "data" and check_data(converted) in DATA_NAMES) or (name, converted) == ("weights", "shipped"):
         return converted
     if name in _PATH_PARAMETERS and converted is not None:
         return str(Path(converted).expanduser().resolve())  # the lesson runs in another folder

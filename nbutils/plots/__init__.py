@@ -1,23 +1,28 @@
 """Figures, tables and widgets for the lessons."""
 
-from nbutils.plots.charts import bars, lines, scatter
+from nbutils.plots.charts import bars, curves, dots, lines, scatter
 from nbutils.plots.diagrams import flow
 from nbutils.plots.html import notice, table
 from nbutils.plots.matrices import heatmaps
 from nbutils.plots.progress import LiveCurve
 from nbutils.plots.style import show
+from nbutils.plots.tokens import shaded_text, token_rows
 from nbutils.plots.widgets import attention_explorer, text_box
 
 __all__ = [
     "LiveCurve",
     "attention_explorer",
     "bars",
+    "curves",
+    "dots",
     "flow",
     "heatmaps",
     "lines",
     "notice",
     "scatter",
+    "shaded_text",
     "show",
     "table",
     "text_box",
+    "token_rows",
 ]

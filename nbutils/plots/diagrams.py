@@ -11,8 +11,16 @@ from nbutils.plots.style import PALETTE, VERMILION, new_figure
 _BOX_WIDTH, _BOX_HEIGHT = 0.74, 0.66
 
 
-def flow(columns: Mapping[str, Sequence[str]], title: str, links: Sequence[tuple[str, str, str]] = ()) -> Figure:
-    """Each column is a chain of boxes, read downwards. A link is (from box, to a box on its right, label)."""
+def flow(
+    columns: Mapping[str, Sequence[str]],
+    title: str,
+    links: Sequence[tuple[str, str, str]] = (),
+    unchained: Sequence[int] = (),
+) -> Figure:
+    """Each column is a chain of boxes, read downwards. A link is (from box, to a box on its right, label).
+
+    The columns numbered in `unchained` get no arrows of their own. An empty text leaves a gap.
+    """
     depth = max(map(len, columns.values()))
     figure = new_figure(max(5, 3.9 * len(columns)), 0.68 * depth + 0.9, title)
     axes = figure.subplots()
@@ -27,12 +35,14 @@ def flow(columns: Mapping[str, Sequence[str]], title: str, links: Sequence[tuple
         axes.text(x, -0.62, heading, ha="center", va="center", fontsize=11)
         colour = PALETTE[2 * x % len(PALETTE)]
         for y, text in enumerate(boxes):
+            if not text:
+                continue
             corner = (x - _BOX_WIDTH / 2, y - _BOX_HEIGHT / 2)
             box = FancyBboxPatch(corner, _BOX_WIDTH, _BOX_HEIGHT, boxstyle="square,pad=0", ec=colour, fc=colour + "22")
             axes.add_patch(box)
             axes.text(x, y, text, ha="center", va="center", fontsize=9)
             places.setdefault(text, (x, y))
-        for above, below in pairwise(range(len(boxes))):
+        for above, below in [] if x in unchained else pairwise(range(len(boxes))):
             arrow((x, above + _BOX_HEIGHT / 2), (x, below - _BOX_HEIGHT / 2), "#444")
     for start, end, label in links:
         (x0, y0), (x1, y1) = (next(at for text, at in places.items() if text.startswith(s)) for s in (start, end))

@@ -12,17 +12,17 @@ from nbutils.plots.html import text_html
 AttentionMaps = Mapping[str, tuple[Tensor, Sequence[str], Sequence[str]]]
 
 
-def _text_field(example: str) -> widgets.Text:
-    return widgets.Text(example, description="Sentence", continuous_update=False, layout={"width": "36em"})
+def _text_field(example: str, label: str = "Sentence") -> widgets.Text:
+    return widgets.Text(example, description=label, continuous_update=False, layout={"width": "36em"})
 
 
-def text_box(answer: Callable[[str], str], example: str = "") -> widgets.VBox:
+def text_box(answer: Callable[[str], str], example: str = "", label: str = "Sentence") -> widgets.VBox:
     """Type a line and press Enter to see `answer` of it."""
-    field, result = _text_field(example), widgets.HTML()
+    field, result = _text_field(example, label), widgets.HTML()
 
     def refresh(_: object = None) -> None:
         try:
-            result.value = f'<p style="font-size:1.2em">{text_html(answer(field.value))}</p>'
+            result.value = f'<p style="font-size:1.2em;white-space:pre-wrap">{text_html(answer(field.value))}</p>'
         except CourseError as error:
             result.value = text_html(error)
 

@@ -1,0 +1,103 @@
+"""Making, pre-training, saving and loading a BERT."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from nbutils.bert.data import BertBatch, EncodedDocuments, pair_batches
+from nbutils.bert.loss import pretraining_losses, pretraining_scores
+from nbutils.bert.model import Bert, bert_initialise
+from nbutils.bert.recipes import Recipe
+from nbutils.bert.settings import BertSettings
+from nbutils.bert.wordpiece import WordPiece, word_pieces
+from nbutils.corpora import Documents
+from nbutils.training import History, fit, load_weights, read_checkpoint, save_checkpoint
+from nbutils.training.checkpoints import run_notes, shipped_folder
+from nbutils.training.tensor_files import fingerprint
+from nbutils.transformer.initialise import quiet_initialise
+
+_SYSTEM = "BERT"
+_WATCHED_PAIRS = 768  # of dev, at each evaluation during a run
+_PAIRS_PER_EPOCH = 100_000  # an epoch's batches are held in memory
+
+
+@torch.no_grad()
+def new_bert(
+    recipe: Recipe, vocabulary_size: int, seed: int = 0, device: torch.device | str = "cpu", build: Callable = Bert
+) -> Any:
+    torch.manual_seed(seed)
+    model = build(vocabulary_size, recipe.model)
+    if recipe.quiet_start:
+        quiet_initialise(model)
+        for table, deviation in (("tokens", 0.05), ("positions", 0.01), ("segments", 0.01)):
+            getattr(model.embedding, table).weight.normal_(std=deviation)
+        model.sentence_head.weight.zero_()
+    else:
+        bert_initialise(model)
+    return model.to(device)
+
+
+def load_bert(
+    folder: Path | str = "shipped",
+    device: torch.device | str = "cpu",
+    build: Callable = Bert,
+    spell: Callable = word_pieces,
+) -> tuple[Any, WordPiece]:
+    """Read a checkpoint into a model made by `build`, which may be a lesson's own class."""
+    stored = read_checkpoint(shipped_folder("bert") if folder == "shipped" else Path(folder), _SYSTEM)
+    tokenizer = WordPiece(stored.vocabulary["tokens"], stored.vocabulary["uncased"], spell)
+    model = build(len(tokenizer), BertSettings(**stored.settings["model"]))
+    load_weights(model, stored.weights)
+    return model.to(device).eval(), tokenizer
+
+
+def pretrain(
+    model: Any,
+    tokenizer: WordPiece,
+    corpus: Documents,
+    encoded: tuple[EncodedDocuments, EncodedDocuments],
+    recipe: Recipe,
+    *,
+    seed: int = 0,
+    folder: Path | str | None = None,
+    make_batches: Callable = pair_batches,
+    losses: Callable = pretraining_losses,
+    command: str | None = None,
+    **options: Any,
+) -> History:
+    """Train in place on the `encoded` train and dev parts of `corpus`. `options` go to `nbutils.training.fit`."""
+    train, dev = encoded
+    size, device = recipe.batch_size, next(model.parameters()).device
+    steps = min(recipe.training.steps, recipe.max_passes * math.ceil(len(train.gaps) / size))
+    settings = recipe.training.adjusted(steps)
+    batches = partial(make_batches, tokenizer=tokenizer, length=recipe.length, batch_size=size, device=device)
+    dev_batches = batches(dev, count=math.ceil(_WATCHED_PAIRS / size))
+
+    def loss(model: Any, batch: BertBatch) -> torch.Tensor:
+        words, sentences = losses(model, batch)
+        return words + sentences
+
+    def evaluate(model: Any) -> dict[str, float]:
+        scores = pretraining_scores(model, dev_batches, tokenizer.mask)
+        return scores | {"loss": scores["mask_loss"] + scores["next_sentence_loss"]}
+
+    path = None if folder is None else Path(folder)
+    notes = {"model": asdict(model.settings)} | run_notes(recipe, settings, seed, command, corpus)
+    vocabulary = {"tokens": tokenizer.tokens, "uncased": tokenizer.uncased}
+    torch.manual_seed(seed)
+    return fit(
+        model,
+        settings,
+        batches=lambda epoch: batches(train, count=min(steps, _PAIRS_PER_EPOCH // size), seed=seed * 100_003 + epoch),
+        loss_function=loss,
+        evaluate=evaluate,
+        folder=path,
+        save=lambda: None if path is None else save_checkpoint(path, _SYSTEM, model, notes, vocabulary),
+        identity=path and [asdict(recipe), seed, fingerprint(encoded)],
+        **options,
+    )

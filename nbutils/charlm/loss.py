@@ -1,0 +1,43 @@
+"""The loss, with its three auxiliary parts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Auxiliary:
+    """Which of the three auxiliary losses are on."""
+
+    positions: bool = True
+    layers: bool = True
+    targets: bool = True
+
+
+def prediction_loss(logits: Tensor, window: Tensor, ahead: int, every_position: bool) -> Tensor:
+    """The mean cross-entropy of `logits` [batch, length, 256] against the bytes `ahead` places on in `window`."""
+    wanted = window[:, ahead : ahead + logits.size(1)]  # [batch, length]
+    if not every_position:
+        logits, wanted = logits[:, -1:], wanted[:, -1:]
+    return F.cross_entropy(logits.flatten(0, 1), wanted.flatten())
+
+
+def contributing_layers(depth: int, progress: float) -> list[int]:
+    """The layers, counted from 1, that still predict when the share `progress` of training is done."""
+    return [layer for layer in range(1, depth) if progress < layer / (2 * depth)] + [depth]
+
+
+def char_loss(model: Any, window: Tensor, progress: float, auxiliary: Auxiliary) -> Tensor:
+    """`window` is [batch, length + 2]: its last two bytes are only ever targets."""
+    states = model.states(window[:, :-2])
+    layers = contributing_layers(len(states), progress) if auxiliary.layers else [len(states)]
+    weights = {1: 1.0, 2: 0.5} if auxiliary.targets else {1: 1.0}
+    terms = [
+        weight * prediction_loss(model.predict(states[layer - 1], layer, ahead), window, ahead, auxiliary.positions)
+        for layer in layers
+        for ahead, weight in weights.items()
+    ]
+    return torch.stack(terms).sum()

@@ -1,0 +1,42 @@
+"""The deep character model of Al-Rfou et al. (2018)."""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from nbutils.errors import CourseError
+from nbutils.transformer import EncoderLayer, TransformerSettings, causal_mask, sinusoids
+
+
+class CharModel(nn.Module):
+    """Scores the next byte at every position: [batch, length] -> [batch, length, 256]."""
+
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__()
+        self.settings, self.context = settings, settings.max_length
+        depth, width = settings.encoder_layers, settings.width
+        self.bytes = nn.Embedding(256, width)
+        # The tables add up through the stack, so a deeper one starts them smaller, or they would drown the bytes.
+        start = sinusoids(self.context, width) * 2 / depth
+        self.positions = nn.Parameter(start.repeat(depth, 1, 1))  # [layer, context, width]
+        self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(depth))
+        # Each layer has one classifier for the next byte, and one for the byte after that.
+        self.classifiers = nn.ModuleList(nn.Linear(width, 256) for _ in range(2 * depth))
+
+    def states(self, text: Tensor) -> list[Tensor]:
+        """Every layer's output, each [batch, length, width]."""
+        length = text.size(1)
+        if length > self.context:
+            raise CourseError(f"The input has {length} bytes, but this model's context is {self.context}.")
+        x, mask, outputs = self.bytes(text), causal_mask(length, text.device), []
+        for layer, positions in zip(self.layers, self.positions, strict=True):
+            x = layer(x + positions[:length], mask)
+            outputs.append(x)
+        return outputs
+
+    def predict(self, state: Tensor, layer: int, ahead: int = 1) -> Tensor:
+        """From the output of `layer` (counted from 1), score the byte `ahead` places on: 1 or 2."""
+        classifier = self.classifiers[2 * (layer - 1) + ahead - 1]
+        return classifier(F.layer_norm(state, [self.settings.width]))
+
+    def forward(self, text: Tensor) -> Tensor:
+        return self.predict(self.states(text)[-1], layer=len(self.layers))

@@ -1,0 +1,43 @@
+"""Experiments too long for a lesson: run by a script in `benchmarks/`, and stored with their settings."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from nbutils.files import course_folder, write_json
+from nbutils.training.tensor_files import FORMAT_VERSION, check_version
+
+
+def experiment_path(name: str) -> Path:
+    return course_folder("data") / "experiments" / f"{name}.json"
+
+
+def read_experiment(name: str) -> dict[str, Any]:
+    """Its `command`, `data`, the `settings` of each variant, and for each variant a list of `runs`, one a seed."""
+    stored = json.loads(experiment_path(name).read_bytes())
+    check_version(stored.get("format_version"), experiment_path(name))
+    return stored
+
+
+def run_experiment(
+    name: str,
+    command: str,
+    data: str,
+    settings: Mapping[str, Any],
+    seeds: Sequence[int],
+    run: Callable[[str, int], dict[str, Any]],
+) -> None:
+    """Store `run(variant, seed)` as each finishes. Stored runs whose settings are unchanged are not run again."""
+    old = read_experiment(name) if experiment_path(name).exists() else {"data": None}
+    same = [
+        variant for variant in settings if old["data"] == data and old["settings"].get(variant) == settings[variant]
+    ]
+    runs = {variant: old["runs"][variant] if variant in same else [] for variant in settings}
+    stored = {"format_version": FORMAT_VERSION, "command": command, "data": data, "settings": settings, "runs": runs}
+    for seed in seeds:
+        for variant in settings:
+            if seed not in (done["seed"] for done in runs[variant]):
+                runs[variant].append({"seed": seed} | run(variant, seed))
+                write_json(experiment_path(name), stored)
+                print(variant, runs[variant][-1], flush=True)
