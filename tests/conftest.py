@@ -7,7 +7,7 @@ import pytest
 import torch
 from hypothesis import settings
 
-from nbutils.corpora import catalogue, load_corpus
+from nbutils.corpora import catalogue, load_corpus, models
 from nbutils.translation import Translator, recipe_for, shipped_checkpoint
 
 settings.register_profile("course", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -21,11 +21,11 @@ def seeded():
 
 @pytest.fixture(scope="session")
 def need():
-    """Fetch a corpus, or skip the test and say why. In CI nothing may skip."""
+    """Fetch a corpus or a released model, or skip the test and say why. In CI nothing may skip."""
 
     def fetch(name):
         try:
-            return catalogue.fetch(name)
+            return models.fetch_model(name) if name in models.MODELS else catalogue.fetch(name)
         except catalogue.Unavailable as error:
             (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
