@@ -20,7 +20,7 @@ from nbutils.training.checkpoints import run_notes, shipped_folder
 from nbutils.transformer import TransformerSettings
 from nbutils.transformer.initialise import quiet_initialise
 
-_SYSTEM = "character model"
+_SYSTEM = "character"
 _WATCHED_BYTES = 32_768  # of the held-out text, at each evaluation during a run
 
 

@@ -68,7 +68,7 @@ def read_checkpoint(folder: Path, system: str) -> Checkpoint:
         raise CourseError(f"{folder} is not a checkpoint of this course.")
     check_version(settings.get("format_version"), folder)
     if settings.get("system") != system:
-        raise CourseError(f"{folder} holds a {settings.get('system')} model, not a {system}.")
+        raise CourseError(f"{folder} holds a {settings.get('system')} model, not a {system} model.")
     weights, header = read_tensors(folder / "model.safetensors")
     if header.get("belongs_to") != fingerprint([settings.get("model"), vocabulary]):
         raise CourseError(f"The weights in {folder} were trained with other settings or another vocabulary.")
