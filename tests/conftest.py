@@ -57,6 +57,12 @@ def shipped():
 
 
 @pytest.fixture(scope="session")
+def ascii_locale():
+    """LC_ALL=C alone is not enough: Python answers it by turning to UTF-8."""
+    return {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+@pytest.fixture(scope="session")
 def nbutils():
     """Run the command line as a user does."""
 

@@ -1,12 +1,10 @@
 import pytest
 
-ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_translate_writes_one_line_for_each_line_in_any_locale(nbutils, encoding):
+def test_translate_writes_one_line_for_each_line_in_any_locale(nbutils, ascii_locale, encoding):
     text = "我認識湯姆。\r\n\r\n我认识汤姆。你喜欢波士顿吗？\r\n我喜欢𠀀\u2028。"
-    done = nbutils("translate", stdin=text.encode(encoding), **ASCII_LOCALE)
+    done = nbutils("translate", stdin=text.encode(encoding), **ascii_locale)
     lines = done.stdout.split("\n")
     assert lines[:3] == ["I know Tom.", "", "I know Tom. Do you like Boston?"] and len(lines) == 5
     assert done.returncode == 0 and "𠀀" in done.stderr

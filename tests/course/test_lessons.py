@@ -22,14 +22,16 @@ EDITS = {
     "04_training": ("min(rising, 1.0, falling)", "0.0", "dev_loss"),
     "05_inference": ("start=self.position", "start=0", "beam_dev_bleu"),
     "06_attention_heatmaps": ("heads, :] = 0", "heads, :] *= 1", "last_layer_all_heads_rise"),
+    "09_char_lm": ("ahead : ahead + logits.size(1)", ": logits.size(1)", "valid_nats"),
+    "10_bert_pretraining": ("(choice < share)", "(choice < 0.9)", "mask_loss"),
 }
 
 
 @pytest.fixture(scope="module")
-def offline(nbutils, tmp_path_factory):
+def offline(nbutils, ascii_locale, tmp_path_factory):
     """The whole course with an empty mirror, in an ASCII locale and a folder with a Chinese name."""
     out, mirror = tmp_path_factory.mktemp("run") / "课程 资料", tmp_path_factory.mktemp("mirror")
-    done = nbutils("run", "--check", "-p", "device", "cpu", "--out", out, NBUTILS_DATA_MIRROR=mirror, LC_ALL="C")
+    done = nbutils("run", "--check", "-p", "device", "cpu", "--out", out, NBUTILS_DATA_MIRROR=mirror, **ascii_locale)
     return done, out, json.loads((out / "metrics.json").read_bytes())
 
 
