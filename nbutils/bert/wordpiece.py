@@ -35,7 +35,7 @@ def _respell(character: str, uncased: bool) -> str:
 
 def split_words(text: str, uncased: bool = True) -> list[str]:
     """Cut at spaces, and around each punctuation mark and Chinese character. `uncased` drops case and accents."""
-    words = []
+    words: list[str] = []
     for part in _SPECIAL.split(text):
         respelt = part if part in SPECIALS else part.translate({ord(c): _respell(c, uncased) for c in set(part)})
         words += respelt.split()

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -98,10 +99,16 @@ def _read(data: str) -> list[str]:
         return [article for path in fetch(data) for article in articles(read_text(path))]
     texts, size = [], 0
     for path in _files(Path(data).expanduser()):
-        texts.append("\n".join(split_lines(read_text(path))).strip())
+        texts.append(_tidy(read_text(path)))
         if (size := size + len(texts[-1])) > MAX_MILLION_CHARACTERS * 10**6:
             raise CourseError(f"{data} holds more than the limit of {MAX_MILLION_CHARACTERS} million characters.")
     return texts
+
+
+def _tidy(text: str) -> str:
+    """One spelling for what an editor changes unseen: accents, no-break spaces and the ends of lines."""
+    lines = split_lines(unicodedata.normalize("NFC", text).replace("\u00a0", " "))
+    return "\n".join(line.rstrip() for line in lines).strip()
 
 
 def _files(path: Path) -> list[Path]:

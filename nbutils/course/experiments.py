@@ -29,7 +29,7 @@ def run_experiment(
     run: Callable[[str, int], dict[str, Any]],
 ) -> None:
     """Store `run(variant, seed)` as each finishes. Stored runs whose settings are unchanged are not run again."""
-    old = read_experiment(name) if experiment_path(name).exists() else {"data": None}
+    old: dict[str, Any] = read_experiment(name) if experiment_path(name).exists() else {"data": None}
     same = [
         variant for variant in settings if old["data"] == data and old["settings"].get(variant) == settings[variant]
     ]

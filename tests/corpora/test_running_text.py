@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import re
+import unicodedata
 
 import pytest
 
@@ -8,7 +9,7 @@ from nbutils import CourseError
 from nbutils.corpora import load_corpus, load_documents, load_text, running_text
 from nbutils.corpora.wikipedia import clean_like_text8, dump_articles, wikitext_articles
 
-TEXT = "\n\n".join(f"第{n}篇。学而时习之，不亦说乎？\nLine two\u2028of {n}." for n in range(80))
+TEXT = "\n\n".join(f"第{n}篇。学而时习之，不亦说乎？\nLine twō\u2028of {n}." for n in range(80))
 
 
 @pytest.mark.parametrize(
@@ -17,6 +18,7 @@ TEXT = "\n\n".join(f"第{n}篇。学而时习之，不亦说乎？\nLine two\u20
         ("bom.txt", (TEXT + "\n").replace("\n", "\r\n").encode("utf-8-sig")),
         ("utf16.txt", TEXT.encode("utf-16")),
         ("gb.txt", TEXT.replace("\n", "\r").encode("gb18030")),
+        ("loose.txt", unicodedata.normalize("NFD", TEXT).replace(" ", "\u00a0").replace("\n", " \n").encode()),
         ("text.gz", gzip.compress(TEXT.encode())),
         ("text.bz2", bz2.compress(TEXT.encode())),
     ],

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from nbutils import CourseError
-from nbutils.plots import attention_explorer, bars, heatmaps, text_box
+from nbutils.plots import attention_explorer, bars, heatmaps, shaded_text, text_box, token_rows
 from nbutils.plots.html import table_html
 from nbutils.plots.style import bundle
 
@@ -32,6 +32,25 @@ def test_label_i_sits_on_row_i():
     assert axes.images[0].get_array().tolist() == matrix.tolist()
     with pytest.raises(CourseError, match="1 labels"):
         heatmaps({"": matrix}, ["a"], None, "")
+
+
+def test_each_character_sits_on_its_own_shade():
+    axes = shaded_text("a$\n书\x00", [0, 1, 2, 3, 4], "", "bits", limit=4).axes[0]
+    shades = axes.images[0].get_array()
+    assert {t.get_text(): shades[t.get_position()[::-1]] for t in axes.texts} == {
+        "a": 0,
+        "$": 1,
+        "↵": 2,
+        "书": 3,
+        "·": 4,
+    }
+
+
+def test_wrapped_token_rows_keep_their_columns_together():
+    rows = {"a": [f"token{n}" for n in range(30)], "b": range(30)}
+    places = {text.get_text(): text.get_position() for text in token_rows(rows, "").axes[0].texts}
+    assert len(set(places.values())) == 60 and places["token29"][1] > places["0"][1]
+    assert all(places[str(n)] == pytest.approx((places[f"token{n}"][0], places[f"token{n}"][1] + 1)) for n in range(30))
 
 
 def test_text_stays_text_in_html():

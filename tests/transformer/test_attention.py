@@ -34,6 +34,12 @@ def test_hidden_keys_get_nothing_and_a_hidden_row_stays_finite(dtype):
     assert all(t.isfinite().all() for t in (weights, *torch.autograd.grad(weights.square().sum(), [query, key])))
 
 
+def test_a_soft_mask_equals_pytorchs():
+    (query, key, value), mask = torch.randn(3, 2, 4, 5, 8), 3 * torch.randn(4, 5, 5)
+    wanted = nn.functional.scaled_dot_product_attention(query, key, value, mask)
+    torch.testing.assert_close(attention_weights(query, key, mask) @ value, wanted)
+
+
 def test_heads_must_divide_the_width():
     with pytest.raises(CourseError, match="10 .* 4 heads"):
         MultiHeadAttention(10, 4)
