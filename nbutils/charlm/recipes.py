@@ -42,7 +42,7 @@ _T64 = replace(
 _LAPTOP = Recipe(
     model=replace(_NO_DROPOUT, width=128, heads=4, feed_forward=384, encoder_layers=4, max_length=64, norm="pre"),
     training=TrainingSettings(
-        steps=1600, optimizer="muon", learning_rate=1e-2, weight_decay=0.1, warmup=0.04, cooldown=0.7, evaluations=5
+        steps=1400, optimizer="muon", learning_rate=1e-2, weight_decay=0.1, warmup=0.04, cooldown=0.7, evaluations=5
     ),
     batch_size=24,
     quiet_start=True,
