@@ -68,11 +68,14 @@ def dots(panels: Mapping[str, Mapping[str, Sequence[float]]], title: str, x: str
         for place, seeds in enumerate(values.values()):
             axes.plot(seeds, [place] * len(seeds), "o", color=BLUE, alpha=0.55)
             axes.plot(mean := fmean(seeds), place, "|", color=VERMILION, markersize=16, markeredgewidth=2)
-            axes.annotate(f"{mean:.3g}", (max(seeds), place), xytext=(8, 0), textcoords="offset points", va="center")
+            label = f"mean {mean:.3g}" if len(seeds) > 1 else f"{mean:.3g}"
+            axes.annotate(label, (max(seeds), place), xytext=(8, 0), textcoords="offset points", va="center")
         axes.set_yticks(range(len(values)), list(values))
         axes.set(title=name, xlabel=x, ylim=(count - 0.5, -0.5))
         axes.margins(x=0.18)
         axes.grid(axis="x", alpha=0.25)
+    low, high = row[0].get_xlim()
+    row[0].set_xlim(low, high + 0.18 * (high - low))  # room for the labels
     return figure
 
 
