@@ -17,7 +17,7 @@ def loss_curves(history: History, title: str) -> Figure:
     axes = figure.subplots()
     axes.plot(range(1, history.step + 1), history.losses, color=BLUE, alpha=0.6, linewidth=0.7, label="training batch")
     axes.plot(history.dev_steps, history.dev_losses, "o-", color=VERMILION, markersize=4, label="dev set")
-    axes.set(xlabel="step", ylabel="loss (nats a token)", xlim=(0, history.steps * 1.02))
+    axes.set(xlabel="step", ylabel="loss (nats)", xlim=(0, history.steps * 1.02))
     axes.grid(alpha=0.25)
     axes.legend()
     return figure
