@@ -33,7 +33,7 @@ def run_experiment(
     same = [
         variant for variant in settings if old["data"] == data and old["settings"].get(variant) == settings[variant]
     ]
-    runs = {variant: old["runs"][variant] if variant in same else [] for variant in settings}
+    runs: dict[str, list[Any]] = {variant: old["runs"][variant] if variant in same else [] for variant in settings}
     stored = {"format_version": FORMAT_VERSION, "command": command, "data": data, "settings": settings, "runs": runs}
     for seed in seeds:
         for variant in settings:
