@@ -67,7 +67,7 @@ def call(*arguments: str, cwd: "Path | None" = None) -> int:
 
 
 def test(full: bool) -> int:
-    corpora = ["tatoeba", "iwslt15", "ntrex", "shakespeare", "wikitext2"]
+    corpora = ["tatoeba", "iwslt15", "ntrex", "shakespeare", "wikitext2", "law"]
     reachable = bool(os.environ.get("CI")) or call("nbutils", "data", "fetch", *corpora) == 0
     data = "real" if reachable else "starter"
     checks = [

@@ -125,17 +125,17 @@ def train(
 
 @data_app.command()
 def fetch(
-    names: Annotated[list[str] | None, Argument(help="Corpora and released models; by default, all.")] = None,
+    names: Annotated[list[str] | None, Argument(help="Corpora and released models; by default, all but gpt2.")] = None,
     to: Annotated[Path | None, Option(help="Copy the files here, for use as NBUTILS_DATA_MIRROR.")] = None,
 ) -> None:
     """Download corpora, checking their hashes, and released models."""
     from nbutils.corpora import catalogue, models
 
     failed = False
-    for name in names or [*catalogue.CATALOGUE, *models.MODELS]:
+    for name in names or [*catalogue.CATALOGUE, *(model for model in models.MODELS if model not in models.PAPER_ONLY)]:
         try:
             if name in models.MODELS:
-                print(name, models.fetch_model(name, to)["config.json"].parent, models.LICENCE, sep="\t")
+                print(name, models.fetch_model(name, to)["config.json"].parent, models.MODELS[name].licence, sep="\t")
             else:
                 print(name, catalogue.fetch(name, to)[0].parent, catalogue.CATALOGUE[name].licence, sep="\t")
         except CourseError as error:

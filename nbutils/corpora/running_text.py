@@ -1,17 +1,17 @@
-"""From the `data` parameter to running text: one stream for a language model, or separate documents for BERT."""
+"""From the `data` parameter to running text: one stream, or separate documents."""
 
 import logging
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nbutils.corpora.catalogue import CATALOGUE, check_holds, fetch
 from nbutils.corpora.loading import check_data, real_or_starter
 from nbutils.corpora.starter import CREDIT, starter_documents
 from nbutils.corpora.text_files import read_text, split_lines
-from nbutils.corpora.wikipedia import cmrc_articles, dump_articles, wikitext_articles
+from nbutils.corpora.wikipedia import cmrc_articles, dump_articles, natural_spacing, wikitext_articles
 from nbutils.errors import CourseError
 
 log = logging.getLogger("nbutils")
@@ -38,6 +38,7 @@ class Documents:
     credit: str
     train: list[str] = field(repr=False)
     dev: list[str] = field(repr=False)
+    test: list[str] = field(default_factory=list, repr=False)  # only WikiText-2 has one
 
 
 def load_text(data: str = "auto", notify: Callable[[str], None] = log.warning) -> Text:
@@ -46,7 +47,7 @@ def load_text(data: str = "auto", notify: Callable[[str], None] = log.warning) -
         return real_or_starter(load_text, notify)
     name, kind, credit = _describe(data, default="shakespeare")
     if name == "wikitext2" and data in CATALOGUE:
-        return Text(name, kind, credit, *("\n\n".join(part) for part in _wikitext()))
+        return Text(name, kind, credit, *("\n\n".join(part) for part in _wikitext()[:2]))
     text = (" " if data == "enwiki" else "\n\n").join(_read("shakespeare" if data == "real" else data))
     if len(text) < MIN_CHARACTERS:
         raise CourseError(
@@ -66,6 +67,8 @@ def load_documents(data: str = "auto", notify: Callable[[str], None] = log.warni
     name, kind, credit = _describe(data, default="wikitext2")
     if data in ("real", "wikitext2"):
         return Documents(name, kind, credit, *_wikitext())
+    if data == "law":
+        return Documents(name, kind, credit, *_law())
     texts = _read(data)
     parts = re.split(r"\n\s*\n", texts[0]) if len(texts) == 1 else texts
     documents = list(dict.fromkeys(part.strip() for part in parts if part.strip()))
@@ -78,6 +81,26 @@ def load_documents(data: str = "auto", notify: Callable[[str], None] = log.warni
     return Documents(name, kind, credit, documents[:cut], documents[cut:])
 
 
+def as_written(corpus: Documents) -> Documents:
+    """WikiText with its punctuation spaced as in ordinary text. Any other corpus is so already."""
+    if corpus.name != "wikitext2" or corpus.kind != "real":
+        return corpus
+    train, dev, test = (list(map(natural_spacing, part)) for part in (corpus.train, corpus.dev, corpus.test))
+    return replace(corpus, train=train, dev=dev, test=test)
+
+
+def read_texts(path: Path | str) -> list[str]:
+    """A text file, or each text file under a folder, with nothing held out."""
+    if not (path := Path(path).expanduser()).exists():
+        raise CourseError(f"There is no file or folder at {path}.")
+    texts, size = [], 0
+    for file in _files(path):
+        texts.append(_tidy(read_text(file)))
+        if (size := size + len(texts[-1])) > MAX_MILLION_CHARACTERS * 10**6:
+            raise CourseError(f"{path} holds more than the limit of {MAX_MILLION_CHARACTERS} million characters.")
+    return texts
+
+
 def _describe(data: str, default: str) -> tuple[str, str, str]:
     if data == "starter":
         return "starter", "starter", CREDIT
@@ -88,7 +111,14 @@ def _describe(data: str, default: str) -> tuple[str, str, str]:
 
 
 def _wikitext() -> list[list[str]]:
-    return [wikitext_articles(read_text(path)) for path in fetch("wikitext2")[:2]]  # its test part is left alone
+    return [wikitext_articles(read_text(path)) for path in fetch("wikitext2")]
+
+
+def _law() -> list[list[str]]:
+    """Its sentences come shuffled, so ten in a row stand for a document. The second file is held out, less repeats."""
+    first, second = (dict.fromkeys(split_lines(read_text(path))) for path in fetch("law"))
+    parts = list(first), [line for line in second if line not in first]
+    return [["\n".join(lines[start : start + 10]) for start in range(0, len(lines), 10)] for lines in parts]
 
 
 def _read(data: str) -> list[str]:
@@ -97,12 +127,7 @@ def _read(data: str) -> list[str]:
     if data in CATALOGUE:
         articles = {"enwiki": dump_articles, "cmrc2018": cmrc_articles}.get(data, lambda text: [text])
         return [article for path in fetch(data) for article in articles(read_text(path))]
-    texts, size = [], 0
-    for path in _files(Path(data).expanduser()):
-        texts.append(_tidy(read_text(path)))
-        if (size := size + len(texts[-1])) > MAX_MILLION_CHARACTERS * 10**6:
-            raise CourseError(f"{data} holds more than the limit of {MAX_MILLION_CHARACTERS} million characters.")
-    return texts
+    return read_texts(data)
 
 
 def _tidy(text: str) -> str:

@@ -26,6 +26,12 @@ def wikitext_articles(text: str) -> list[str]:
     ]
 
 
+def natural_spacing(text: str) -> str:
+    """Undo the spaces that WikiText puts around punctuation."""
+    text = re.sub(r'" ([^"\n]*?) "', r'"\1"', text)
+    return re.sub(r" (?=[,.;:!?%)]|'(?:s|t|re|ve|ll|d|m)?(?: |$))|(?<=[($£]) ", "", text)
+
+
 def clean_like_text8(markup: str) -> str:
     """The words that a reader of the page sees, in a to z and single spaces, with each digit spelt out."""
     text = _MARKUP.sub(" ", markup)

@@ -7,7 +7,8 @@ import pytest
 
 from nbutils import CourseError
 from nbutils.corpora import load_corpus, load_documents, load_text, running_text
-from nbutils.corpora.wikipedia import clean_like_text8, dump_articles, wikitext_articles
+from nbutils.corpora.running_text import read_texts
+from nbutils.corpora.wikipedia import clean_like_text8, dump_articles, natural_spacing, wikitext_articles
 
 TEXT = "\n\n".join(f"第{n}篇。学而时习之，不亦说乎？\nLine twō\u2028of {n}." for n in range(80))
 
@@ -101,3 +102,15 @@ def test_the_real_corpora(need):
     assert (len(plays.train), len(plays.dev)) == (1_003_854, 111_540)  # nanoGPT's split
     assert (len(articles.train), len(articles.dev)) == (600, 60)
     assert re.fullmatch("[a-z ]{2000000,}", dump.train + dump.dev) and "  " not in dump.train
+
+
+def test_wikitext_spacing_is_undone():
+    spaced = 'He said " it \'s $ 5 ( or 6 % ) " , and left .'
+    assert natural_spacing(spaced) == 'He said "it\'s $5 (or 6%)", and left.'
+
+
+def test_own_files_are_read_whole_however_few(tmp_path):
+    (tmp_path / "a.txt").write_bytes("茶 tea\r\n".encode("utf-16"))
+    assert read_texts(tmp_path) == read_texts(tmp_path / "a.txt") == ["茶 tea"]
+    with pytest.raises(CourseError, match="no file or folder"):
+        read_texts(tmp_path / "b.txt")
