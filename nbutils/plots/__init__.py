@@ -5,6 +5,7 @@ from nbutils.plots.diagrams import flow
 from nbutils.plots.html import notice, table
 from nbutils.plots.matrices import heatmaps
 from nbutils.plots.progress import LiveCurve
+from nbutils.plots.sources import show_sources, sources_html
 from nbutils.plots.style import show
 from nbutils.plots.tokens import shaded_text, token_rows
 from nbutils.plots.widgets import attention_explorer, text_box
@@ -22,6 +23,8 @@ __all__ = [
     "scatter",
     "shaded_text",
     "show",
+    "show_sources",
+    "sources_html",
     "table",
     "text_box",
     "token_rows",

@@ -36,7 +36,7 @@ def heatmaps(
 
     Labels of None number that axis instead. `numbers` is a format, such as ".2f", in which to print each cell.
     Limits of None centre the colours on zero. `outline` is True at the cells to be framed.
-    `key` explains the colours in words, in place of the colour bar.
+    `key` explains the colours in words, in place of the colour bar. A NaN is left blank.
     """
     matrices = {name: matrix.detach().float().cpu() for name, matrix in panels.items()}
     height, width = next(iter(matrices.values())).shape
@@ -45,7 +45,7 @@ def heatmaps(
     size = (min(cell * width, 11 / across) if columns else 5.5, min(cell * height, 6) if rows else 3)
     left, below = (0.075 * max(map(len, labels or ["000"])) for labels in (rows, columns))  # room for the labels
     figure = new_figure(max(6, across * (size[0] + 0.2) + left + 1.6), down * (size[1] + 0.35) + below + 1, title)
-    reach = max(float(matrix.abs().max()) for matrix in matrices.values()) or 1.0
+    reach = max(float(matrix.nan_to_num().abs().max()) for matrix in matrices.values()) or 1.0
     low, high = limits or (-reach, reach)
     for number, (name, matrix) in enumerate(matrices.items()):
         axes = figure.add_subplot(down, across, number + 1)
@@ -60,7 +60,7 @@ def heatmaps(
         axes.tick_params(labelleft=number % across == 0, labelbottom=number + across >= len(matrices))
         if numbers:
             darkness = (matrix - low) / (high - low) if limits else matrix.abs() / reach
-            for row, column in torch.ones_like(matrix).nonzero().tolist():
+            for row, column in (~matrix.isnan()).nonzero().tolist():
                 ink = "white" if darkness[row, column] > 0.6 else "black"
                 axes.text(column, row, f"{matrix[row, column]:{numbers}}", ha="center", va="center", color=ink, size=9)
         for row, column in [] if outline is None else outline.nonzero().tolist():

@@ -16,13 +16,16 @@ def _text_field(example: str, label: str = "Sentence") -> widgets.Text:
     return widgets.Text(example, description=label, continuous_update=False, layout={"width": "36em"})
 
 
-def text_box(answer: Callable[[str], str], example: str = "", label: str = "Sentence") -> widgets.VBox:
-    """Type a line and press Enter to see `answer` of it."""
+def text_box(
+    answer: Callable[[str], str], example: str = "", label: str = "Sentence", html: bool = False
+) -> widgets.VBox:
+    """Type a line and press Enter to see `answer` of it. With `html`, the answer is markup that is safe already."""
     field, result = _text_field(example, label), widgets.HTML()
 
     def refresh(_: object = None) -> None:
         try:
-            result.value = f'<p style="font-size:1.2em;white-space:pre-wrap">{text_html(answer(field.value))}</p>'
+            text = answer(field.value)
+            result.value = text if html else f'<p style="font-size:1.2em;white-space:pre-wrap">{text_html(text)}</p>'
         except CourseError as error:
             result.value = text_html(error)
 

@@ -2,9 +2,10 @@ import warnings
 
 import pytest
 import torch
+from bs4 import BeautifulSoup
 
 from nbutils import CourseError
-from nbutils.plots import attention_explorer, bars, heatmaps, shaded_text, text_box, token_rows
+from nbutils.plots import attention_explorer, bars, heatmaps, shaded_text, sources_html, text_box, token_rows
 from nbutils.plots.html import table_html
 from nbutils.plots.style import bundle
 
@@ -75,3 +76,10 @@ def test_the_explorer_follows_its_controls_and_loads_nothing():
     assert layer.value == 1 and 'title="0.20"' in picture.value
     field.value = "far too long"
     assert picture.value == "Too long."
+
+
+def test_a_script_in_a_source_passage_is_shown_as_text():
+    evil = '"><script>$x$</script>'
+    page = BeautifulSoup(sources_html([(evil, evil, evil, evil), ("", evil, "", "")], evil), "html.parser")
+    assert not page.script and page.get_text().count(evil) == 7 and page.mark["title"].count(evil) == 4
+    assert page.sup.text == "1" and len(page.find_all("li")) == 1
