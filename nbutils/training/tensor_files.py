@@ -21,10 +21,11 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _seal(tensors: Mapping[str, Tensor], header: Any) -> str:
+def seal(tensors: Mapping[str, Tensor], header: Any) -> str:
     digest = hashlib.sha256(fingerprint(header).encode())
     for name, tensor in sorted(tensors.items()):
-        digest.update(name.encode() + tensor.flatten().view(torch.uint8).numpy().tobytes())
+        digest.update(name.encode())
+        digest.update(tensor.flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()
 
 
@@ -35,7 +36,7 @@ def check_version(version: Any, path: Path) -> None:
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: Any) -> None:
     stored = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    envelope = {"format_version": FORMAT_VERSION, "header": header, "sha256": _seal(stored, header)}
+    envelope = {"format_version": FORMAT_VERSION, "header": header, "sha256": seal(stored, header)}
     write_atomically(path, safetensors.torch.save(stored, {"nbutils": json.dumps(envelope)}))
 
 
@@ -46,7 +47,7 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
             # Copies, so that the file is not left mapped: Windows could not replace it.
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         check_version(envelope["format_version"], path)
-        if envelope["sha256"] == _seal(tensors, envelope["header"]):
+        if envelope["sha256"] == seal(tensors, envelope["header"]):
             return tensors, envelope["header"]
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError):
         pass

@@ -1,0 +1,103 @@
+"""The text that phrases are copied from, cut into chunks."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nbutils.cog.tokenizer import PAD, ByteTokenizer
+
+
+class Phrase(NamedTuple):
+    """Tokens, and the place that they are copied from. A token from the vocabulary has no chunk."""
+
+    tokens: list[int]
+    chunk: int | None = None
+    start: int = 0
+
+
+class Passage(NamedTuple):
+    """A phrase as text, with the rest of its chunk. Text from the vocabulary has no place."""
+
+    before: str
+    text: str
+    after: str
+    place: str
+
+
+def cut(tokens: list[int], size: int, starts_word: Sequence[bool]) -> list[list[int]]:
+    """Pieces of at most `size` tokens, which end between words unless one word fills a whole piece."""
+    pieces, start = [], 0
+    while start < len(tokens):
+        ends = range(min(start + size, len(tokens)), start, -1)
+        end = next((end for end in ends if end == len(tokens) or starts_word[tokens[end]]), ends[0])
+        pieces.append(tokens[start:end])
+        start = end
+    return pieces
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    chunks: Tensor = field(repr=False)  # [chunks, size], padded
+    documents: Tensor = field(repr=False)  # [chunks]: the number of the document that each comes from
+    tokenizer: ByteTokenizer = field(repr=False)
+
+    @classmethod
+    def of(cls, encoded: Sequence[list[int]], tokenizer: ByteTokenizer, size: int, cut: Callable = cut) -> Self:
+        starts_word = tokenizer.starts_word.tolist()
+        pieces = [(number, piece) for number, tokens in enumerate(encoded) for piece in cut(tokens, size, starts_word)]
+        chunks = torch.tensor([piece + [PAD] * (size - len(piece)) for _, piece in pieces], dtype=torch.long)
+        return cls(chunks.view(-1, size), torch.tensor([number for number, _ in pieces], dtype=torch.long), tokenizer)
+
+    def __len__(self) -> int:
+        return len(self.chunks)
+
+    def __getitem__(self, rows: slice | Tensor | list[int]) -> Self:
+        return replace(self, chunks=self.chunks[rows], documents=self.documents[rows])
+
+    @property
+    def positions(self) -> int:
+        return int((self.chunks != PAD).sum())
+
+    def tokens(self, chunk: int) -> list[int]:
+        return [token for token in self.chunks[chunk].tolist() if token != PAD]
+
+    def passages(self, phrases: Iterable[Phrase]) -> list[Passage]:
+        """Look up the place that each phrase cites. Tokens in a row are joined, since one may be half a letter."""
+        found, decode = [], self.tokenizer.decode
+        for chunk, group in groupby(phrases, key=lambda phrase: phrase.chunk):
+            if chunk is None:
+                found.append(Passage("", decode(token for phrase in group for token in phrase.tokens), "", ""))
+                continue
+            tokens, place = self.tokens(chunk), f"document {int(self.documents[chunk])}"
+            for phrase in group:
+                start, end = phrase.start, phrase.start + len(phrase.tokens)
+                found.append(Passage(decode(tokens[:start]), decode(tokens[start:end]), decode(tokens[end:]), place))
+        return found
+
+    @cached_property
+    def index(self) -> "PairIndex":
+        return PairIndex(self)
+
+
+class PairIndex:
+    """Finds where two tokens stand side by side. A place counts through all chunks, with a PAD after each."""
+
+    def __init__(self, collection: Collection) -> None:
+        self.width = collection.chunks.size(1) + 1
+        self.tokens = F.pad(collection.chunks, (0, 1)).flatten().numpy()
+        self.documents = collection.documents.numpy().repeat(self.width)
+        self.starts_word = collection.tokenizer.starts_word.numpy()
+        pairs = self.tokens[:-1] * len(self.starts_word) + self.tokens[1:]
+        self._order = pairs.argsort(kind="stable")
+        self._pairs = pairs[self._order]
+
+    def places(self, first: int, second: int) -> np.ndarray:
+        pair = first * len(self.starts_word) + second
+        return self._order[self._pairs.searchsorted(pair) : self._pairs.searchsorted(pair + 1)]

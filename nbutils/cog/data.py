@@ -1,0 +1,62 @@
+"""Batches: some text to predict, and the chunks that its phrases are copied from."""
+
+import random
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nbutils.cog.collection import Collection
+from nbutils.cog.segmentation import segment
+from nbutils.cog.spans import Spans, list_spans
+
+
+class CogBatch(NamedTuple):
+    text: Tensor  # [batch, 1 + length]: a PAD stands for "nothing yet", and then come the tokens
+    sources: Tensor  # [chunks, size]
+    spans: Spans  # of the sources. The candidates are the vocabulary, and then these
+    asked: Tensor  # [questions]: where each begins, as row × length + place
+    targets: Tensor  # [questions]: the right candidate
+
+
+def make_batch(
+    texts: Collection,
+    collection: Collection,
+    longest: int,
+    sources: int,
+    seed: int = 0,
+    held_out: bool = False,
+    segment: Callable = segment,
+    device: torch.device | str = "cpu",
+) -> CogBatch:
+    """Segment `texts`, and ask about a random few of their segments: as many as bring `sources` chunks with them.
+
+    A training text is barred from its own document. Held-out text is in no chunk, and its sources are drawn blindly.
+    """
+    chooser, length, size = random.Random(seed), texts.chunks.size(1), collection.chunks.size(1)
+    segments = []
+    for row, document in enumerate(texts.documents.tolist() if sources else []):
+        at = row * length
+        barred = None if held_out else document
+        for phrase in segment(texts.tokens(row), collection, barred, longest, chooser.getrandbits(32), not held_out):
+            segments.append((at, phrase))
+            at += len(phrase.tokens)
+    chooser.shuffle(segments)
+
+    rows: dict[int, int] = {}
+    questions = []
+    for at, phrase in segments:
+        if len(rows) == sources:
+            break
+        first = -1 if phrase.chunk is None else rows.setdefault(phrase.chunk, len(rows)) * size + phrase.start
+        questions.append((at, phrase.tokens[0], first, len(phrase.tokens) - 1))
+
+    chunks = collection.chunks[list(rows) or [0]]
+    spans = list_spans(chunks, collection.tokenizer.starts_word, longest)
+    asked, token, first, further = torch.tensor(questions, dtype=torch.long).view(-1, 4).T
+    span = torch.searchsorted(spans.first * longest + spans.last - spans.first, first * longest + further)
+    targets = torch.where(first < 0, token, len(collection.tokenizer) + span)
+    text, chunks, asked, targets = (part.to(device) for part in (F.pad(texts.chunks, (1, 0)), chunks, asked, targets))
+    return CogBatch(text, chunks, Spans(*(part.to(device) for part in spans)), asked, targets)
