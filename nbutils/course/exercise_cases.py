@@ -237,4 +237,77 @@ CASES: dict[str, list[Case]] = {
         ),
         Case((tensor([[0.0, 1], [1, 0]]), tensor([1, 0]), 1), 1, {"Token 0 is a target like any other.": 0.5}),
     ],
+    # 11
+    "backward_match": [
+        Case(
+            (["new", "york", "times"], {"new york", "york times"}),
+            ["new", "york times"],
+            {"That matches from the front.": ["new york", "times"], "Use reading order.": ["york times", "new"]},
+        ),
+        Case((["a", "b", "c", "d"], {"b c", "a b c"}), ["a b c", "d"], {"Take the longest.": ["a", "b c", "d"]}),
+        Case(([], {"a b"}), []),
+    ],
+    "best_span": [
+        Case(
+            ([0, 1, 9], [8, 2, 4], 3),
+            [1, 2],
+            {"A span cannot end before it starts.": [2, 0], "A span has at least two tokens.": [2, 2]},
+        ),
+        Case(([5, 0, 0, 0], [0, 1, 2, 4], 3), [0, 2], {"That span is one token too long.": [0, 3]}),
+    ],
+    "start_end_loss": [
+        Case(
+            (tensor([[0.0, 0], [0, 0]]), tensor([[0.0, 0], [0, 0]]), tensor([0, 0]), tensor([1, 1])),
+            1.3863,
+            {"Add the two losses.": 0.6931, "Average each loss over the questions.": 2.7726},
+        ),
+        Case(
+            (tensor([[1.0, 0]]), tensor([[0.0, 2]]), tensor([0]), tensor([1])),
+            0.4402,
+            {"Starts go with `first`, and ends with `last`.": 3.4402},
+        ),
+    ],
+    "reciprocal_rank": [
+        Case(
+            (tensor([[3.0, 2, 1, 0], [3, 2, 1, 0]]), tensor([0, 3])),
+            0.625,
+            {"Take 1 / rank before the mean.": 0.4, "That is the mean rank.": 2.5},
+        ),
+        Case((tensor([[1.0, 1, 0]]), tensor([0])), 0.5, {"A tie counts against the target.": 1}),
+    ],
+    # 12
+    "rarity_scores": [
+        Case(
+            (["the", "sea"], [["the", "sea", "sea"], ["the", "sky"]]),
+            [0.6931, 0],
+            {"A word counts once in a chunk.": [1.3863, 0], "Use the natural logarithm.": [1, 0]},
+        ),
+        Case(
+            (["a", "a", "b", "z"], [["a", "b"], ["a"], ["c"], ["c"]]),
+            [2.0794, 0.6931, 0, 0],
+            {"A word counts once in the query.": [2.7726, 1.3863, 0, 0]},
+        ),
+    ],
+    "nucleus": [
+        Case(
+            ([0.1, 0.6, 0.3], 0.7),
+            [1, 2],
+            {"The candidate that passes top_p is in.": [1], "Return positions in the list as it was given.": [0, 1]},
+        ),
+        Case(([0.25, 0.5, 0.125, 0.125], 0.75), [1, 0], {"Stop once top_p is reached exactly.": [1, 0, 2]}),
+        Case(([0.1, 0.9], 0.05), [1]),
+    ],
+    "longest_quotation": [
+        Case(
+            ([([5, 6], 0, 3), ([7, 8, 9], 0, 5), ([5, 6], 0, 3)],),
+            5,
+            {"Join phrases that carry on, in chunk 0 too.": 3, "A phrase must start where the last one ended.": 7},
+        ),
+        Case(([([5, 6], 1, 0), ([7, 8], 2, 2)],), 2, {"The chunk must be the same.": 4}),
+        Case(([([5], None, 0), ([6], None, 0)],), 0, {"A token from the vocabulary is not copied.": 1}),
+    ],
+    "sign_flip_chance": [
+        Case(([1, 2, 3],), 0.125, {"The real signs count too.": 0, "Count only the high side.": 0.25}),
+        Case(([3, -1, 1],), 0.375, {"A sum equal to the real one counts.": 0.125}),
+    ],
 }

@@ -61,14 +61,20 @@ class Lesson:
 
     def extra_pairs(self, name: str) -> list[Pair]:
         """A catalogue corpus that the lesson can do without: none, under a notice, if it is not to be had."""
+        return self._extra(catalogue_pairs, name) or []
+
+    def extra_documents(self, name: str) -> Documents | None:
+        return self._extra(load_documents, name)
+
+    def _extra(self, load: Callable[[str], T], name: str) -> T | None:
         if self.corpus and self.corpus.kind == "starter":
             notice(f"Leaving out {name}, because this run uses the starter data.")
-            return []
+            return None
         try:
-            return catalogue_pairs(name)
+            return load(name)
         except Unavailable as error:
             notice(f"Leaving out {name}, because {error}")
-            return []
+            return None
 
     def sample(self, items: list[T], count: int) -> list[T]:
         """At most `count` items, the same ones whatever the seed, so that a score on them stays sharp."""

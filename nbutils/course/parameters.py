@@ -56,8 +56,9 @@ _CONVERTERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "checkpoint": (_text, "a checkpoint folder"),
     "layers": _whole(1, 256),
     "weights": (_text, "shipped, or a checkpoint folder"),
+    "own_text": (_text, "a text file, or a folder of them"),
 }
-_OPTIONAL = {"steps", "learning_rate", "resume_from", "checkpoint", "layers", "weights"}
+_OPTIONAL = {"steps", "learning_rate", "resume_from", "checkpoint", "layers", "weights", "own_text"}
 
 
 def convert(name: str, value: Any) -> Any:

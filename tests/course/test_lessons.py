@@ -24,6 +24,8 @@ EDITS = {
     "06_attention_heatmaps": ("heads, :] = 0", "heads, :] *= 1", "last_layer_all_heads_rise"),
     "09_char_lm": ("ahead : ahead + logits.size(1)", ": logits.size(1)", "valid_nats"),
     "10_bert_pretraining": ("(choice < share)", "(choice < 0.9)", "mask_loss"),
+    "11_cog_phrase_retrieval": ("(for_start @ starts.T)", "(0 * for_start @ starts.T)", "shipped_top_10"),
+    "12_cog_generation": ("longest: int = 8", "longest: int = 1", "tokens_per_step"),
 }
 
 
