@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -82,26 +83,26 @@ def _execute(lesson: Path, parameters: dict[str, Any], out: Path, result: Result
     import papermill
 
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    executed, started = out.resolve() / lesson.name, time.perf_counter()
+    source, executed, started = lesson.resolve(), out.resolve() / lesson.name, time.perf_counter()
     executed.unlink(missing_ok=True)
     try:
-        papermill.execute_notebook(
-            lesson.resolve(),
-            executed,
-            parameters,
-            kernel_name="python3",
-            cwd=out,
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            execution_timeout=_CELL_SECONDS[result.profile],
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
-        )
+        with chdir(out):  # papermill stores the output's path, and cannot write a name that the locale cannot spell
+            papermill.execute_notebook(
+                source,
+                lesson.name,
+                parameters,
+                kernel_name="python3",
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                execution_timeout=_CELL_SECONDS[result.profile],
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
+            )
     except papermill.PapermillExecutionError as error:
         result.problems.append(f"cell [{error.exec_count}]: {error.ename}: {error.evalue}")
     except Exception as error:  # a dead kernel, a hung cell, a file that is no notebook
         result.problems.append(f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}")
     result.seconds = time.perf_counter() - started
-    if executed.is_file():
+    if executed.is_file() and executed.stat().st_size:  # a write that failed leaves it empty
         notebook = read_notebook(executed)
         # papermill swallows an interrupt and returns as if all were well.
         if not result.problems and any(
