@@ -29,6 +29,14 @@ def test_every_exercise_has_cases_and_a_solution_that_cannot_be_imported():
     assert "def verdict(" in package and not [name for name in CASES if f"def {name}(" in package]
 
 
+def test_a_solution_finds_the_lent_names_in_its_own_lesson():
+    for notebook in NOTEBOOKS:
+        code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+        for solution in tagged(notebook, "solution"):
+            for name in set(re.findall(r"(?<![.\w])(?:Counter|ngrams|nn|torch|PAD)\b", solution.source)):
+                assert re.search(rf"(import|def) .*\b{name}\b|^{name}\b", code + solution.source, re.MULTILINE), name
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_the_solution_passes_and_the_blank_does_not(name):
     passed, message = verdict(define(name, re.search(r"```python\n(.*?)```", SOLUTIONS[name], re.DOTALL)[1]))
