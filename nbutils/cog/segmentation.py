@@ -8,7 +8,7 @@ from nbutils.cog.collection import Collection, PairIndex, Phrase
 from nbutils.cog.tokenizer import PAD, UNK
 
 
-def longest_match(ahead: list[int], index: PairIndex, barred: int | None) -> tuple[int, np.ndarray]:
+def longest_copy(ahead: list[int], index: PairIndex, barred: int | None) -> tuple[int, np.ndarray]:
     """How many tokens from the front of `ahead` can be copied as whole words, and from which places.
 
     The last token of `ahead` only says whether the one before it ends a word. No place is in the document `barred`.
@@ -36,7 +36,7 @@ def segment(
     index, chooser = collection.index, random.Random(seed)
     phrases, at = [], 0
     while at < len(text):
-        length, places = longest_match([*text[at : at + longest + 1], PAD][: longest + 1], index, barred)
+        length, places = longest_copy([*text[at : at + longest + 1], PAD][: longest + 1], index, barred)
         if same_lead and at and len(alike := places[index.tokens[places - 1] == text[at - 1]]):
             places = alike
         source = divmod(int(places[chooser.randrange(len(places))]), index.width) if len(places) else ()
