@@ -6,21 +6,17 @@ from typing import Self
 from nbutils.bert.settings import BASE, BertSettings
 from nbutils.profiles import PROFILES, check_profile
 from nbutils.training import TrainingSettings
+from nbutils.training.settings import PassLimitedRecipe
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Recipe(PassLimitedRecipe):
     model: BertSettings
-    training: TrainingSettings
     vocabulary_size: int
     batch_size: int
     length: int  # of a training pair, with its three special tokens
-    max_passes: int = 40  # ends a run before `training.steps` on a small corpus
+    max_passes: int = 40
     quiet_start: bool = False
-
-    def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
-        """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
-        return replace(self, training=self.training.adjusted(steps, learning_rate), max_passes=steps or self.max_passes)
 
     def with_hints(self, near: bool, shared: bool) -> Self:
         return replace(self, model=replace(self.model, near_hint=near, shared_hint=shared))

@@ -1,26 +1,21 @@
 """Everything that decides how a character model is made, for each profile."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 from nbutils.charlm.loss import Auxiliary
 from nbutils.profiles import PROFILES, check_profile
 from nbutils.training import TrainingSettings
+from nbutils.training.settings import PassLimitedRecipe
 from nbutils.transformer import TransformerSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Recipe(PassLimitedRecipe):
     model: TransformerSettings  # `encoder_layers` is the depth, and `max_length` the context
-    training: TrainingSettings
     batch_size: int
     auxiliary: Auxiliary = Auxiliary()
-    max_passes: int = 30  # ends a run before `training.steps` on a short text
+    max_passes: int = 30
     quiet_start: bool = False
-
-    def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
-        """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
-        return replace(self, training=self.training.adjusted(steps, learning_rate), max_passes=steps or self.max_passes)
 
 
 _NO_DROPOUT = TransformerSettings(embedding_dropout=0.0, dropout=0.0, inner_dropout=0.0)

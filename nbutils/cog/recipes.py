@@ -6,22 +6,18 @@ from typing import Self
 from nbutils.cog.settings import CogSettings
 from nbutils.profiles import PROFILES, check_profile
 from nbutils.training import TrainingSettings
+from nbutils.training.settings import PassLimitedRecipe
 from nbutils.transformer import TransformerSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Recipe(PassLimitedRecipe):
     model: CogSettings
-    training: TrainingSettings
     vocabulary_size: int
     chunk: int  # tokens
     batch_size: int  # texts, each as long as the context
     sources: int  # chunks in a batch
-    max_passes: int = 10  # ends a run before `training.steps` on a small corpus
-
-    def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
-        """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
-        return replace(self, training=self.training.adjusted(steps, learning_rate), max_passes=steps or self.max_passes)
+    max_passes: int = 10
 
     def tokens_only(self) -> Self:
         """The rival: the same prefix encoder, text and steps, with L_t alone."""

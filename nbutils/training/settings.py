@@ -22,3 +22,15 @@ class TrainingSettings:
     def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
         """None leaves either as it is."""
         return replace(self, steps=steps or self.steps, learning_rate=learning_rate or self.learning_rate)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassLimitedRecipe:
+    """What the recipes for running text share."""
+
+    training: TrainingSettings
+    max_passes: int  # ends a run before `training.steps` on a small corpus
+
+    def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
+        """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
+        return replace(self, training=self.training.adjusted(steps, learning_rate), max_passes=steps or self.max_passes)
