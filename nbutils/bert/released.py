@@ -11,9 +11,8 @@ import torch
 from nbutils.bert.model import Bert
 from nbutils.bert.settings import BertSettings
 from nbutils.bert.wordpiece import WordPiece, word_pieces
-from nbutils.corpora.models import fetch_model
+from nbutils.corpora.models import damaged_model, fetch_model
 from nbutils.corpora.text_files import read_text, split_lines
-from nbutils.errors import CourseError
 from nbutils.training import load_weights
 
 
@@ -66,7 +65,7 @@ def load_released(
         tokenizer = WordPiece(split_lines(read_text(files["vocab.txt"])), casing["do_lower_case"], spell)
         weights = safetensors.torch.load_file(files["model.safetensors"])
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
-        raise CourseError(f"The files in {files['config.json'].parent} are damaged: fetch {name} again.") from error
+        raise damaged_model(name, files["config.json"]) from error
     with torch.device("meta"):  # no time is spent on random weights that are about to be replaced
         model = build(len(tokenizer), settings)
     load_weights(model.to_empty(device=device), {rename(key): tensor for key, tensor in weights.items()})

@@ -13,9 +13,8 @@ from nbutils.bert.data import join_segments
 from nbutils.cog.model import PhraseEncoder, PrefixEncoder
 from nbutils.cog.settings import CogSettings
 from nbutils.cog.tokenizer import ByteTokenizer
-from nbutils.corpora.models import fetch_model
+from nbutils.corpora.models import damaged_model, fetch_model
 from nbutils.corpora.text_files import read_text
-from nbutils.errors import CourseError
 from nbutils.training import load_weights
 from nbutils.transformer import TransformerSettings
 
@@ -56,7 +55,7 @@ def released_tokenizer(name: str) -> ByteTokenizer:
     try:
         return ByteTokenizer(json.loads(read_text(path)))
     except Exception as error:  # the library raises a bare Exception
-        raise CourseError(f"The files in {path.parent} are damaged: fetch {name} again.") from error
+        raise damaged_model(name, path) from error
 
 
 def load_gpt2(name: str, device: torch.device | str = "cpu") -> tuple[PrefixEncoder, ByteTokenizer]:
@@ -74,7 +73,7 @@ def load_gpt2(name: str, device: torch.device | str = "cpu") -> tuple[PrefixEnco
         )
         weights = _our_weights(safetensors.torch.load_file(files["model.safetensors"]))
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
-        raise CourseError(f"The files in {files['config.json'].parent} are damaged: fetch {name} again.") from error
+        raise damaged_model(name, files["config.json"]) from error
     prefix: Any = PrefixEncoder(len(tokenizer), settings, hint=False)
     prefix.encoder.embedding.scale = 1.0
     for layer in prefix.encoder.layers:

@@ -45,6 +45,10 @@ def fetch_model(name: str, to: Path | None = None) -> dict[str, Path]:
     return {file: to / "models" / name / file for file in files}
 
 
+def damaged_model(name: str, file: Path) -> CourseError:
+    return CourseError(f"The files in {file.parent} are damaged: fetch {name} again.")
+
+
 def _from_hub(name: str, file: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
