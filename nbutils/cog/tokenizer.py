@@ -9,7 +9,7 @@ import tokenizers
 import torch
 from tokenizers import decoders, models, pre_tokenizers, trainers
 
-from nbutils.text.normalise import HAN
+from nbutils.text.script import HAN
 
 PAD, UNK = 0, 1  # UNK stands only for the words that WikiText's makers removed. It is read, but never written.
 _SHIFT = 2

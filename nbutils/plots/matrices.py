@@ -12,7 +12,7 @@ from torch import Tensor
 
 from nbutils.errors import CourseError
 from nbutils.plots.style import VERMILION, new_figure
-from nbutils.text.normalise import HAN
+from nbutils.text.script import HAN
 
 Labels = Sequence[str] | None
 

@@ -4,28 +4,16 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
-from typing import Any, Literal
+from typing import Literal
+
+from nbutils.text.script import HAN, simplify
 
 Language = Literal["zh", "en"]
-HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 
 _WORD = re.compile(r"[^\W\d_]+")
 _SENTENCE_START = re.compile(r"""(^["'(]*|[.?!]["']? +["'(]*)([a-z])""")
 _QUOTES = {"en": str.maketrans("‘’“”", "''\"\""), "zh": str.maketrans("「」『』", "“”‘’")}
 _FULL_WIDTH = str.maketrans(",?!:;()", "，？！：；（）")
-
-
-@cache
-def _converter() -> Any:
-    import opencc
-
-    return opencc.OpenCC("t2s")
-
-
-def simplify(text: str) -> str:
-    """Traditional script to simplified; everything else is left as it is."""
-    return _converter().convert(text)
 
 
 def normalise(text: str, language: Language) -> str:

@@ -14,7 +14,8 @@ from nbutils.corpora import Pair
 from nbutils.errors import CourseError
 from nbutils.text import EOS, SOS, UNK, Tokenizer, pad, split_sentences
 from nbutils.text.batching import Example
-from nbutils.text.normalise import HAN, normalise
+from nbutils.text.normalise import normalise
+from nbutils.text.script import HAN
 from nbutils.training import load_weights, read_checkpoint, save_checkpoint
 from nbutils.training.checkpoints import shipped_folder
 from nbutils.transformer import TransformerSettings
