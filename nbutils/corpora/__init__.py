@@ -1,6 +1,8 @@
 """Public corpora, the starter data, and readers for pairs and running text."""
 
 from nbutils.corpora.catalogue import fetch
+from nbutils.corpora.correction_files import Spelling, read_corrections
+from nbutils.corpora.corrections import Corrections, load_corrections
 from nbutils.corpora.loading import catalogue_pairs, load_corpus
 from nbutils.corpora.pairs import Corpus, Pair
 from nbutils.corpora.readers import read_pairs
@@ -10,14 +12,18 @@ from nbutils.corpora.starter import AlignedPair, starter_sentences
 __all__ = [
     "AlignedPair",
     "Corpus",
+    "Corrections",
     "Documents",
     "Pair",
+    "Spelling",
     "Text",
     "catalogue_pairs",
     "fetch",
     "load_corpus",
+    "load_corrections",
     "load_documents",
     "load_text",
+    "read_corrections",
     "read_pairs",
     "starter_sentences",
 ]

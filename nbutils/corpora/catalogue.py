@@ -13,6 +13,12 @@ from nbutils.files import cache_folder, write_atomically
 
 MIRROR_VARIABLE = "NBUTILS_DATA_MIRROR"
 _TIMEOUT_SECONDS = 8
+_KINDS = {
+    "pairs": "sentence pairs",
+    "text": "running text",
+    "corrections": "corrections",
+    "reference": "reference files",
+}
 
 
 class Unavailable(CourseError):
@@ -32,7 +38,7 @@ class Entry:
     licence: str
     credit: str
     files: tuple[RemoteFile, ...]
-    holds: str = "pairs"  # or running "text"
+    holds: str = "pairs"  # or running "text", "corrections", or "reference" files that are never trained on
 
     @property
     def attribution(self) -> str:
@@ -47,9 +53,8 @@ CATALOGUE = {
 
 def check_holds(name: str, wanted: str) -> None:
     if name in CATALOGUE and CATALOGUE[name].holds != wanted:
-        kinds = {"pairs": "sentence pairs", "text": "running text"}
         others = ", ".join(other for other, entry in CATALOGUE.items() if entry.holds == wanted)
-        raise CourseError(f"{name} holds {kinds[CATALOGUE[name].holds]}, not {kinds[wanted]}: choose from {others}.")
+        raise CourseError(f"{name} holds {_KINDS[CATALOGUE[name].holds]}, not {_KINDS[wanted]}: choose from {others}.")
 
 
 def fetch(name: str, to: Path | None = None) -> list[Path]:

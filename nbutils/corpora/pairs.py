@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nbutils.text.normalise import simplify
+from nbutils.text.script import simplify
 
 
 class Pair(NamedTuple):

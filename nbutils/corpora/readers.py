@@ -9,7 +9,7 @@ from pathlib import Path
 from nbutils.corpora.pairs import Pair
 from nbutils.corpora.text_files import read_text, split_lines
 from nbutils.errors import CourseError
-from nbutils.text.normalise import HAN
+from nbutils.text.script import HAN
 
 log = logging.getLogger("nbutils")
 
