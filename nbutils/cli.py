@@ -5,6 +5,7 @@ import logging
 import os
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,7 @@ log = logging.getLogger("nbutils")
 
 Data = Annotated[str, Option(help="auto, real, starter, a catalogue name or a path.")]
 _TO_HELP = "The language to translate into: en or zh."
+_LINES_AT_ONCE = 64  # a long file's corrections appear as they are made
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -67,24 +69,44 @@ def translate(
     model: Annotated[Path | None, Option(help="A checkpoint folder.", show_default="the shipped one")] = None,
 ) -> None:
     """Translate, writing one line for each line."""
-    from nbutils.corpora.text_files import decode, split_lines
     from nbutils.training import choose_device
     from nbutils.translation import Translator, shipped_checkpoint
 
     translator = Translator.load(model or shipped_checkpoint(to or "en"), choose_device())
     if to not in (None, translator.target.language):
         raise CourseError(f"The model in {model} translates to {translator.target.language}, not to {to}.")
-    if text:
-        blocks = iter([[line for argument in text for line in split_lines(argument) or [""]]])
-    elif sys.stdin.isatty():
-        blocks = ([line] for line in sys.stdin)  # answer each line as it is typed
-    else:
-        blocks = iter([split_lines(decode(sys.stdin.buffer.read(), "Standard input"))])
-    for lines in blocks:
+    for lines in _input_lines(text):
         for line in translator.translate(lines, beam):
             print(line)
         if unknown := list(dict.fromkeys(token for line in lines for token in translator.unknown(line))):
             log.warning(f"Not in the model's vocabulary: {' '.join(unknown[:20])}{' …' * (len(unknown) > 20)}")
+
+
+@app.command()
+def correct(
+    text: Annotated[list[str] | None, Argument(help="Lines to correct; by default, standard input.")] = None,
+    model: Annotated[Path | None, Option(help="A checkpoint folder.", show_default="the shipped one")] = None,
+) -> None:
+    """Correct Chinese spelling, writing a line of the same length for each line."""
+    from nbutils.egcm import Corrector
+    from nbutils.training import choose_device
+
+    corrector = Corrector.load(model or "shipped", choose_device())
+    for lines in _input_lines(text):
+        for start in range(0, len(lines), _LINES_AT_ONCE):
+            print(*corrector.correct(lines[start : start + _LINES_AT_ONCE]), sep="\n", flush=True)
+
+
+def _input_lines(arguments: list[str] | None) -> Iterator[list[str]]:
+    """The arguments' lines, or else standard input's: all together, or one by one as they are typed."""
+    from nbutils.corpora.text_files import decode, split_lines
+
+    if arguments:
+        yield [line for argument in arguments for line in split_lines(argument) or [""]]
+    elif sys.stdin.isatty():
+        yield from map(split_lines, sys.stdin)
+    else:
+        yield split_lines(decode(sys.stdin.buffer.read(), "Standard input"))
 
 
 @app.command()

@@ -9,7 +9,18 @@ import torch
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from nbutils.corpora import Corpus, Documents, Pair, Text, catalogue_pairs, load_corpus, load_documents, load_text
+from nbutils.corpora import (
+    Corpus,
+    Corrections,
+    Documents,
+    Pair,
+    Text,
+    catalogue_pairs,
+    load_corpus,
+    load_corrections,
+    load_documents,
+    load_text,
+)
 from nbutils.corpora.catalogue import Unavailable
 from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
@@ -17,7 +28,7 @@ from nbutils.plots.html import notice, rounded, table_html
 from nbutils.plots.style import use_course_style
 
 T = TypeVar("T")
-Loaded = TypeVar("Loaded", Corpus, Text, Documents)
+Loaded = TypeVar("Loaded", Corpus, Text, Documents, Corrections)
 
 
 @dataclass
@@ -27,7 +38,7 @@ class Lesson:
     seed: int
     device: torch.device
     options: dict[str, Any]  # the lesson's further parameters
-    corpus: Corpus | Text | Documents | None = None
+    corpus: Corpus | Text | Documents | Corrections | None = None
 
     def by_profile(self, *, quick: T, laptop: T, paper: T | None = None) -> T:
         """The value for this run's profile; `paper` is `laptop`'s unless it is given."""
@@ -41,6 +52,9 @@ class Lesson:
 
     def load_documents(self) -> Documents:
         return self._load(load_documents)
+
+    def load_corrections(self) -> Corrections:
+        return self._load(load_corrections)
 
     def _load(self, load: Callable[[str, Callable[[str], None]], Loaded]) -> Loaded:
         self.corpus = corpus = load(self.data, notice)

@@ -57,8 +57,9 @@ _CONVERTERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "layers": _whole(1, 256),
     "weights": (_text, "shipped, or a checkpoint folder"),
     "own_text": (_text, "a text file, or a folder of them"),
+    "wang271k": (_text, "the path of Wang271K's train.sgml"),
 }
-_OPTIONAL = {"steps", "learning_rate", "resume_from", "checkpoint", "layers", "weights", "own_text"}
+_OPTIONAL = {"steps", "learning_rate", "resume_from", "checkpoint", "layers", "weights", "own_text", "wang271k"}
 
 
 def convert(name: str, value: Any) -> Any:

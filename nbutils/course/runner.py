@@ -14,7 +14,7 @@ from nbutils.course.notebooks import read_notebook, tagged
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
 from nbutils.errors import CourseError
 
-_PATH_PARAMETERS = ("data", "resume_from", "checkpoint", "weights", "own_text")
+_PATH_PARAMETERS = ("data", "resume_from", "checkpoint", "weights", "own_text", "wang271k")
 _CELL_SECONDS = {"quick": 900, "laptop": 7200, "paper": None}  # for a hung cell, not a slow machine
 
 

@@ -1,5 +1,6 @@
 """Figures, tables and widgets for the lessons."""
 
+from nbutils.plots.changes import changes_html, show_changes
 from nbutils.plots.charts import bars, curves, dots, lines, scatter
 from nbutils.plots.diagrams import flow
 from nbutils.plots.html import notice, table
@@ -14,6 +15,7 @@ __all__ = [
     "LiveCurve",
     "attention_explorer",
     "bars",
+    "changes_html",
     "curves",
     "dots",
     "flow",
@@ -23,6 +25,7 @@ __all__ = [
     "scatter",
     "shaded_text",
     "show",
+    "show_changes",
     "show_sources",
     "sources_html",
     "table",

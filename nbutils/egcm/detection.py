@@ -1,0 +1,107 @@
+"""Zero-shot detection (Sun, Wu and Wu, 2023): a character is a suspect when BERT would not have written it there."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nbutils.bert import WordPiece
+from nbutils.text import pad
+from nbutils.text.script import is_chinese
+
+STRIDE = 5
+_BATCH_TOKENS = 768  # enough to keep a CPU busy; more only costs memory
+
+
+def character_ids(text: str, tokenizer: WordPiece) -> Tensor:
+    """[CLS], exactly one id for each character, then [SEP]: [length]. Character i is token i + 1."""
+    ids = [tokenizer.ids.get(character.lower(), tokenizer.unknown) for character in text]
+    return torch.tensor([tokenizer.cls, *ids, tokenizer.sep])
+
+
+@lru_cache(8)
+def chinese_ids(tokenizer: WordPiece) -> Tensor:
+    """True for each token that is one Chinese character: [vocabulary]. Only these are ever checked, or written."""
+    return torch.tensor([is_chinese(token) for token in tokenizer.tokens])
+
+
+def one_at_a_time(checked: Tensor) -> Tensor:
+    """A copy for each checked token, True where that copy is masked: [length] -> [copies, length]."""
+    return torch.eye(len(checked), dtype=torch.bool)[checked]
+
+
+def far_apart(checked: Tensor, stride: int = STRIDE) -> Tensor:
+    """At most `stride` copies, to which the checked tokens are dealt in turn like cards: [copies, length]."""
+    turn = (checked.cumsum(0) - 1) % stride
+    return checked & (turn == torch.arange(min(stride, int(checked.sum())))[:, None])
+
+
+def ranks_of(logits: Tensor, written: Tensor) -> Tensor:
+    """The place of each written token among the guesses, from 1: [count, vocabulary], [count] -> [count]."""
+    return 1 + (logits > logits.gather(1, written[:, None])).sum(dim=1)
+
+
+@torch.no_grad()
+def exact_ranks(bert: Any, tokenizer: WordPiece, text: str) -> Tensor:
+    """The paper's way, with one masked copy for each Chinese character: [length], 0 where nothing is checked."""
+    tokens, device = character_ids(text, tokenizer), next(bert.parameters()).device
+    checked, ranks = chinese_ids(tokenizer)[tokens], torch.zeros_like(tokens)
+    if checked.any():
+        hidden = one_at_a_time(checked)  # [copies, length]
+        copies = torch.where(hidden, tokenizer.mask, tokens).to(device)
+        logits = bert.word_logits(bert(copies, torch.zeros_like(copies)))  # [copies, length, vocabulary]
+        ranks[checked] = ranks_of(logits[hidden].cpu(), tokens[checked])
+    return ranks
+
+
+def guidance(tokens: Tensor, ranks: Tensor, k: int, mask_id: int) -> tuple[Tensor, Tensor]:
+    """The GAM, which is 0 at a suspect and 1 elsewhere; and the GFI, the tokens with every suspect masked."""
+    gam = (ranks <= k).long()
+    return gam, tokens.masked_fill(gam == 0, mask_id)
+
+
+def by_length(lengths: Sequence[int], budget: int = _BATCH_TOKENS) -> list[list[int]]:
+    """Row numbers in batches of like length, each of at most `budget` tokens with its padding, or of one row."""
+    batches: list[list[int]] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if not batches or (len(batches[-1]) + 1) * lengths[row] > budget:
+            batches.append([])
+        batches[-1].append(row)
+    return batches
+
+
+@torch.no_grad()
+def read_rows(bert: Any, rows: Sequence[Tensor]) -> Iterator[tuple[int, Tensor]]:
+    """Each row's number and BERT's states for it, [length, width], shortest first."""
+    device = next(bert.parameters()).device
+    for batch in by_length([len(row) for row in rows]):
+        tokens = pad([rows[number].tolist() for number in batch], device)
+        for number, states in zip(batch, bert(tokens, torch.zeros_like(tokens)).cpu(), strict=True):
+            yield number, states[: len(rows[number])]
+
+
+def masked_states(bert: Any, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart) -> list[Tensor]:
+    """For each text, BERT's state at each Chinese character while that character is masked: [length, width]."""
+    sentences = [character_ids(text, tokenizer) for text in texts]
+    copies = [(n, hidden) for n, tokens in enumerate(sentences) for hidden in plan(chinese_ids(tokenizer)[tokens])]
+    found = [torch.zeros(len(tokens), bert.settings.width) for tokens in sentences]
+    for row, states in read_rows(bert, [sentences[n].masked_fill(hidden, tokenizer.mask) for n, hidden in copies]):
+        n, hidden = copies[row]
+        found[n][hidden] = states[hidden]
+    return found
+
+
+@torch.no_grad()
+def ranks_from(bert: Any, tokenizer: WordPiece, tokens: Tensor, states: Tensor) -> Tensor:
+    """Ranks from one text's `masked_states`. The head runs only where there is something to check: [length]."""
+    checked, ranks = chinese_ids(tokenizer)[tokens], torch.zeros_like(tokens)
+    logits = bert.word_logits(states[checked].to(next(bert.parameters())))  # [checked, vocabulary]
+    ranks[checked] = ranks_of(logits.cpu(), tokens[checked])
+    return ranks
+
+
+def fast_ranks(bert: Any, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart) -> list[Tensor]:
+    found = zip(texts, masked_states(bert, tokenizer, texts, plan), strict=True)
+    return [ranks_from(bert, tokenizer, character_ids(text, tokenizer), states) for text, states in found]

@@ -1,0 +1,48 @@
+"""A tiny masked model that takes BERT's place where nothing may be downloaded. It is trained in seconds."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nbutils.bert import WordPiece
+from nbutils.bert.model import Bert, bert_initialise
+from nbutils.bert.recipes import recipe_for
+from nbutils.bert.wordpiece import SPECIALS
+from nbutils.egcm.detection import character_ids, chinese_ids
+from nbutils.egcm.masking import mask_separate
+from nbutils.text import pad
+from nbutils.training import fit
+
+_CHARACTERS, _LENGTH, _BATCH = 1000, 24, 32
+
+
+def train_stand_in(
+    sentences: Sequence[str], seed: int = 0, device: torch.device | None = None, steps: int = 200
+) -> tuple[Bert, WordPiece]:
+    """Lesson 10's `quick` BERT, with a token for each common character of these correct sentences."""
+    counts = Counter("".join(sentences).lower())
+    tokenizer = WordPiece([*SPECIALS, *(character for character, _ in counts.most_common(_CHARACTERS))])
+    pieces = [text[start : start + _LENGTH] for text in sentences for start in range(0, len(text), _LENGTH)]
+    recipe = recipe_for("quick")
+    torch.manual_seed(seed)
+    bert = Bert(len(tokenizer), replace(recipe.model, max_length=512, shared_hint=False))
+    bert_initialise(bert)
+    with torch.no_grad():
+        bert.embedding.positions.weight.zero_()  # longer sentences will meet positions that were never trained
+
+    def loss(model: Bert, texts: list[str]) -> Tensor:
+        tokens = pad([character_ids(text, tokenizer).tolist() for text in texts], device)
+        masked = mask_separate(chinese_ids(tokenizer).to(device)[tokens], 0.2)
+        shown = tokens.masked_fill(mask_separate(masked, 0.85), tokenizer.mask)  # Encoder_s will see no masks
+        logits = model.word_logits(model(shown, torch.zeros_like(tokens))[masked])
+        return F.cross_entropy(logits, tokens[masked], reduction="sum") / max(1, len(logits))
+
+    chooser = random.Random(seed)
+    batches = [chooser.choices(pieces, k=_BATCH) for _ in range(steps)]
+    fit(bert.to(device), recipe.training.adjusted(steps), batches=lambda epoch: batches, loss_function=loss)
+    return bert, tokenizer

@@ -1,0 +1,146 @@
+"""Making and training a corrector."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nbutils.bert import WordPiece
+from nbutils.corpora import Corrections, Spelling
+from nbutils.corpora.corrections import made_errors
+from nbutils.egcm.alphabet import Alphabet
+from nbutils.egcm.corrector import Corrector
+from nbutils.egcm.detection import by_length, character_ids
+from nbutils.egcm.loss import egcm_loss
+from nbutils.egcm.masking import guided_masks, random_masks
+from nbutils.egcm.model import Egcm
+from nbutils.egcm.reading import Reading, stack
+from nbutils.egcm.recipes import Recipe
+from nbutils.egcm.scoring import sentence_scores
+from nbutils.text import pad
+from nbutils.training import History, fit
+from nbutils.training.checkpoints import run_notes
+from nbutils.training.tensor_files import fingerprint
+from nbutils.transformer.initialise import quiet_initialise
+
+_CAUTIONS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a run learns from. A training sentence that has no reading is read anew in each of its batches."""
+
+    corpus: Corrections
+    train: list[Spelling]
+    dev: list[Spelling]
+    readings: dict[str, Reading]
+
+
+def prepare(corpus: Corrections, recipe: Recipe, read: Callable[[list[str]], list[Reading]]) -> Material:
+    real, made, dev = corpus.train[-(recipe.real or 0) :], made_errors(corpus, recipe.made), corpus.dev[: recipe.dev]
+    readings: dict[str, Reading] = {}
+    for part in [dev] if recipe.model.tune_bert else [dev, real, made]:  # Wang271K's readings would fill 37 GB
+        texts = [pair.written for pair in part]
+        readings.update(zip(texts, read(texts), strict=True))
+    return Material(corpus, real + made, dev, readings)
+
+
+def new_corrector(
+    bert: Any, tokenizer: WordPiece, corpus: Corrections, recipe: Recipe, seed: int = 0, **parts: Callable
+) -> Corrector:
+    """`parts` are a lesson's own `focus` and `layer`."""
+    torch.manual_seed(seed)
+    model = Egcm(bert, Alphabet.learn(corpus.train, tokenizer), recipe.model, **parts)
+    quiet_initialise(model.layers)
+    return Corrector(model.to(next(bert.parameters()).device), tokenizer)
+
+
+def choose_caution(corrector: Corrector, material: Material) -> None:
+    """Nearly every training sentence has an error, so the model is too keen. Dev says how much to hold it back."""
+    texts = [pair.written for pair in material.dev]
+
+    def f1(caution: float) -> float:
+        corrector.model.caution.fill_(caution)
+        return sentence_scores(material.dev, corrector.mend(texts, [material.readings[text] for text in texts])).f1
+
+    corrector.model.caution.fill_(max(_CAUTIONS, key=f1))
+
+
+def _batched(pairs: Sequence[Spelling], tokens: int, seed: int) -> list[list[Spelling]]:
+    chooser = random.Random(seed)
+    mixed = chooser.sample(pairs, len(pairs))
+    batches = [[mixed[row] for row in rows] for rows in by_length([len(pair.written) + 2 for pair in mixed], tokens)]
+    return chooser.sample(batches, len(batches))
+
+
+def train_corrector(
+    corrector: Corrector,
+    material: Material,
+    recipe: Recipe,
+    *,
+    seed: int = 0,
+    folder: Path | str | None = None,
+    make_masks: Callable | None = None,
+    losses: Callable = egcm_loss,
+    command: str | None = None,
+    **options: Any,
+) -> History:
+    """Train in place, then choose the caution. `options` go to `nbutils.training.fit`."""
+    tokenizer, device, places = corrector.tokenizer, corrector.device, corrector.model.head.places
+    rivals = corrector.model.alphabet.confusion_table(material.corpus.confusions).to(device)
+    training_masks = make_masks or {"guided": guided_masks, "random": random_masks}[recipe.masks]
+    epoch_steps = len(_batched(material.train, recipe.batch_tokens, 0))
+    settings = recipe.training.adjusted(min(recipe.training.steps, recipe.max_passes * epoch_steps))
+
+    def predict(model: Any, pairs: list[Spelling], choose: Callable) -> tuple[Tensor, Tensor]:
+        unread = [pair.written for pair in pairs if pair.written not in material.readings]
+        fresh = dict(zip(unread, corrector.read(unread), strict=True)) if unread else {}
+        batch = stack([fresh.get(pair.written) or material.readings[pair.written] for pair in pairs], device)
+        correct = pad([character_ids(pair.correct, tokenizer).tolist() for pair in pairs], device)
+        gam = corrector.guidance(batch)[0]
+        masked = choose((places[correct] >= 0) & (places[batch.tokens] >= 0), gam)
+        return model(correct.masked_fill(masked, tokenizer.mask), masked, model.encode(batch, gam)), places[
+            correct[masked]
+        ]
+
+    def loss(model: Any, pairs: list[Spelling]) -> Tensor:
+        logits, targets = predict(model, pairs, training_masks)
+        return losses(logits, targets, rivals[targets], recipe.gamma)
+
+    @torch.no_grad()
+    def evaluate(model: Any) -> float:
+        """L_nll at every suspect, as in the first pass."""
+        total, count = 0.0, 0
+        for pairs in _batched(material.dev, recipe.batch_tokens, 0):
+            logits, targets = predict(model, pairs, lambda maskable, gam: maskable & (gam == 0))
+            total += float(torch.nn.functional.cross_entropy(logits, targets, reduction="sum"))
+            count += len(targets)
+        return total / max(1, count)
+
+    path = None if folder is None else Path(folder)
+    notes = {"model": asdict(corrector.model.settings)}
+    notes |= run_notes(recipe, settings, seed, command, material.corpus, sentences=len(material.train))
+
+    def save() -> None:
+        if path:
+            corrector.save(path, notes)
+
+    torch.manual_seed(seed)
+    history = fit(
+        corrector.model,
+        settings,
+        batches=lambda epoch: _batched(material.train, recipe.batch_tokens, seed * 100_003 + epoch),
+        loss_function=loss,
+        evaluate=evaluate,
+        folder=path,
+        save=save,
+        identity=path and [asdict(recipe), seed, fingerprint(material.train)],
+        **options,
+    )
+    choose_caution(corrector, material)
+    save()
+    return history
