@@ -14,6 +14,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -21,6 +22,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.txt"
 PINS = ROOT / "requirements.txt"
+LESSON_TESTS = "tests/course/test_lessons.py"
 TORCH_INDEX = {"cpu": "https://download.pytorch.org/whl/cpu", "gpu": "https://download.pytorch.org/whl/cu130"}
 
 
@@ -56,18 +58,21 @@ def set_up(gpu: bool) -> None:
     STAMP.write_text(wanted, encoding="utf-8")
 
 
+def environment() -> "dict[str, str]":
+    return dict(os.environ, PATH=str(PYTHON.parent) + os.pathsep + os.environ.get("PATH", ""))
+
+
 def call(*arguments: str, cwd: "Path | None" = None) -> int:
     """Run a module in .venv. Ctrl-C is the child's to handle: JupyterLab and training both do."""
-    path = str(PYTHON.parent) + os.pathsep + os.environ.get("PATH", "")
     previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        return subprocess.call([str(PYTHON), "-m", *arguments], cwd=cwd, env=dict(os.environ, PATH=path))
+        return subprocess.call([str(PYTHON), "-m", *arguments], cwd=cwd, env=environment())
     finally:
         signal.signal(signal.SIGINT, previous)
 
 
 def test(full: bool) -> int:
-    corpora = ["tatoeba", "iwslt15", "ntrex", "shakespeare", "wikitext2", "law"]
+    corpora = ["tatoeba", "iwslt15", "ntrex", "shakespeare", "wikitext2", "law", "sighan", "sighan-official"]
     reachable = bool(os.environ.get("CI")) or call("nbutils", "data", "fetch", *corpora) == 0
     data = "real" if reachable else "starter"
     checks = [
@@ -75,14 +80,24 @@ def test(full: bool) -> int:
         ["ruff", "format", "--check", "."],
         ["mypy"],
         ["nbutils.course.sync", "--check"],
-        ["pytest", *(["-m", ""] if full else [])],
+        ["pytest", "--ignore", LESSON_TESTS, *(["-m", ""] if full else [])],
         ["nbutils", "run", "--check", "--data", data, "-p", "device", "cpu", "--out", "runs/test"],
     ]
+    # Small models gain little from more threads, so the slowest tests run beside the rest, on half of the cores.
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))
     failed = []
-    for check in checks:
-        print("==", " ".join(check), flush=True)
-        if call(*check, cwd=ROOT):
-            failed.append(" ".join(check[:2]))
+    with tempfile.TemporaryFile() as log:
+        command = [str(PYTHON), "-m", "pytest", LESSON_TESTS]
+        with subprocess.Popen(command, cwd=ROOT, env=environment(), stdout=log, stderr=log) as beside:
+            for check in checks:
+                print("==", " ".join(check), flush=True)
+                if call(*check, cwd=ROOT):
+                    failed.append(" ".join(check[:2]))
+            print("== pytest", LESSON_TESTS, flush=True)
+        log.seek(0)
+        sys.stdout.buffer.write(log.read())
+    if beside.returncode:
+        failed.append(f"pytest {LESSON_TESTS}")
     print("Failed: " + ", ".join(failed) if failed else "Every check passed.")
     return int(bool(failed))
 

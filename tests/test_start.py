@@ -49,9 +49,14 @@ def test_installs_once_and_again_after_a_failure(start, monkeypatch):
     assert calls == []
 
 
-def test_one_failed_check_fails_the_test_command(start, monkeypatch):
-    monkeypatch.setattr(start, "call", lambda *words, **_: int(words[0] == "mypy"))
-    assert start.test(full=False) == 1
+@pytest.mark.parametrize("failing", ["mypy", "a lesson", None])
+def test_one_failed_check_fails_the_test_command(start, monkeypatch, tmp_path, capfd, failing):
+    (tmp_path / "test_beside.py").write_text(f"def test_it():\n    assert {failing != 'a lesson'}\n")
+    start.ROOT, start.LESSON_TESTS = tmp_path, "test_beside.py"
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr(start, "call", lambda *words, **_: int(words[0] == failing))
+    assert start.test(full=False) == bool(failing)
+    assert ("1 failed" if failing == "a lesson" else "1 passed") in capfd.readouterr().out
 
 
 def test_every_dependency_is_pinned_and_installed_at_its_pin():

@@ -60,5 +60,6 @@ def _from_hub(name: str, file: str) -> Path:
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
         raise Unavailable(
             f"{name} could not be downloaded ({type(error).__name__}): set HF_ENDPOINT to a mirror of Hugging Face, "
-            f"or put its files in models/{name} under {MIRROR_VARIABLE}."
+            f"or put {', '.join(MODELS[name].files)} from {MODELS[name].repository} "
+            f"in models/{name} under {MIRROR_VARIABLE}."
         ) from error

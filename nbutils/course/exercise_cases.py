@@ -310,4 +310,76 @@ CASES: dict[str, list[Case]] = {
         Case(([1, 2, 3],), 0.125, {"The real signs count too.": 0, "Count only the high side.": 0.25}),
         Case(([3, -1, 1],), 0.375, {"A sum equal to the real one counts.": 0.125}),
     ],
+    # 13
+    "same_sound": [
+        Case(
+            ("买", {"卖": "mai4", "买": "mai3", "门": "men2", "埋": "mai2"}),
+            "卖埋",
+            {"Leave the character itself out.": "卖买埋", "Ignore the tone.": ""},
+        ),
+        Case(("妈", {"妈": "ma1", "买": "mai3", "马": "ma3"}), "马", {"The whole syllable must match.": "买马"}),
+    ],
+    "outside_top_k": [
+        Case(
+            (tensor([[3.0, 2, 1, 0], [3, 2, 1, 0], [0, 1, 2, 3]]), tensor([1, 2, 3]), 2),
+            [False, True, False],
+            {"True marks a suspect: the opposite of the GAM.": [True, False, True]},
+        ),
+        Case((tensor([[0.0, 1], [1, 0]]), tensor([0, 0]), 1), [True, False]),
+    ],
+    "best_possible_recall": [
+        Case(
+            ([{1, 4}, {2}, set()], [{1, 3}, {0, 2}, {5}]),
+            0.5,
+            {
+                "Count sentences, and only those that have errors.": 2 / 3,
+                "One error found is not enough.": 1,
+                "False suspects do no harm here.": 0,
+            },
+        ),
+        Case(([{0}, {1}, {2}, {3}], [{0}, set(), set(), {2}]), 0.25),
+    ],
+    "tokens_read": [
+        Case(([10, 3], 5), 75, {"Three characters need only three copies.": 85, "Count [CLS] and [SEP].": 59}),
+        Case(([10, 3], None), 135, {"[CLS] and [SEP] are read, but never masked.": 169}),
+    ],
+    # 14
+    "after_softmax": [
+        Case(
+            (tensor([[0.0, 0, 0, 0]]), tensor([1, 0, 0, 1])),
+            [[0, 0.5, 0.5, 0]],
+            {"The GAM is 0 at the keys to keep.": [[0.5, 0, 0, 0.5]], "Each row must sum to 1.": [[0, 0.25, 0.25, 0]]},
+        ),
+        Case((tensor([[0.0, 9, 1.0986], [1.0986, 9, 0]]), tensor([0, 1, 0])), [[0.25, 0, 0.75], [0.75, 0, 0.25]]),
+    ],
+    "runs_from": [
+        Case(
+            ([1, 5], [2, 3], 7),
+            [False, True, True, False, False, True, True],
+            {"A run of 2 covers its start and one more.": [False, True, True, True, False, True, True]},
+        ),
+        Case(([0, 1], [2, 2], 4), [True, True, True, False]),
+    ],
+    "rival_margin": [
+        Case(
+            (tensor([2.0, 1.5, 0, 9]), 0, [1, 2]),
+            0.5,
+            {"Only the confusion set competes.": 8, "Take the best rival, not the mean.": 0},
+        ),
+        Case((tensor([5.0, 1]), 0, [1]), 0, {"The loss is never negative.": -3}),
+        Case((tensor([0.0, 3]), 0, []), 0),
+    ],
+    "masks_per_pass": [
+        Case((7, 3), [7, 4, 2], {"Round down.": [7, 5, 3], "The first pass fills all the masks.": [4, 2, 0]}),
+        Case((1, 3), [1, 0, 0]),
+        Case((10, 4), [10, 7, 5, 2], {"Take each share of N, not of the last count.": [10, 7, 3, 0]}),
+    ],
+    "both_precisions": [
+        Case(
+            (["ax", "bx", "cc", "dx", "ee"], ["aa", "bb", "cc", "dd", "ee"], ["aa", "by", "cy", "dx", "ee"]),
+            [1 / 3, 0.5],
+            {"The papers' comes first.": [0.5, 1 / 3], "A sentence left alone claims nothing.": [0.4, 0.5]},
+        ),
+        Case((["x", "x"], ["a", "b"], ["a", "y"]), [0.5, 1]),
+    ],
 }

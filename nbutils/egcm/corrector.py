@@ -32,13 +32,19 @@ class Corrector:
 
     @classmethod
     def load(
-        cls, folder: Path | str = "shipped", device: torch.device | str = "cpu", released: tuple | None = None
+        cls,
+        folder: Path | str = "shipped",
+        device: torch.device | str = "cpu",
+        released: tuple | None = None,
+        **parts: Callable,
     ) -> Self:
         """A checkpoint holds only what was trained. `released` is its BERT and tokenizer, if loaded already."""
         stored = read_checkpoint(shipped_folder("egcm") if folder == "shipped" else Path(folder), _SYSTEM)
         settings = EgcmSettings(**stored.settings["model"])
         bert, tokenizer = released or load_released(settings.bert, device)
-        model = Egcm(bert, Alphabet(stored.vocabulary["characters"], stored.vocabulary["slips"], tokenizer), settings)
+        model = Egcm(
+            bert, Alphabet(stored.vocabulary["characters"], stored.vocabulary["slips"], tokenizer), settings, **parts
+        )
         load_weights(model, stored.weights)
         return cls(model.to(device).eval(), tokenizer)
 
@@ -57,6 +63,9 @@ class Corrector:
         """The GAM and the GFI. A character that the model could not write back is never a suspect."""
         ranks = batch.ranks * (self.model.head.places[batch.tokens] >= 0)
         return guidance(batch.tokens, ranks, self.model.settings.k if k is None else k, self.tokenizer.mask)
+
+    def gams(self, readings: Sequence[Reading]) -> list[Tensor]:
+        return [self.guidance(stack([reading], self.device))[0][0] for reading in readings]
 
     @torch.no_grad()
     def drafts(self, batch: Reading, passes: int = 3, use_gfi: bool = True) -> Iterator[tuple[Tensor, Tensor]]:

@@ -74,6 +74,24 @@ _PAPER = Recipe(
 )
 
 
+def ablation_recipes() -> dict[str, Recipe]:
+    """The variants of the stored experiment: the shipped recipe, cut short."""
+    whole = _SHIPPED.adjusted(steps=300)
+    no_hints = whole.with_model(detector_hint=False, likeness_hint=False)
+    return {
+        "whole": whole,
+        "no GAM": whole.with_model(focus=False),
+        "no confusion loss": replace(whole, gamma=0.0),
+        "minus sign": replace(whole, gamma=-2.0),
+        "random masks": replace(whole, masks="random"),
+        "no made errors": replace(whole, made=0),
+        "no likeness hint": whole.with_model(likeness_hint=False),
+        "no detector hint": whole.with_model(detector_hint=False),
+        "neither hint": no_hints,
+        "suspects hidden": no_hints,  # and trained on `hide_suspects`' readings
+    }
+
+
 def recipe_for(profile: str) -> Recipe:
     """`paper` trains Encoder_s too, and has no hints. `shipped` made the shipped checkpoint."""
     recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": _PAPER, "shipped": _SHIPPED}

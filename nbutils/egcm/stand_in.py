@@ -13,6 +13,7 @@ from nbutils.bert import WordPiece
 from nbutils.bert.model import Bert, bert_initialise
 from nbutils.bert.recipes import recipe_for
 from nbutils.bert.wordpiece import SPECIALS
+from nbutils.corpora import Spelling
 from nbutils.egcm.detection import character_ids, chinese_ids
 from nbutils.egcm.masking import mask_separate
 from nbutils.text import pad
@@ -22,11 +23,12 @@ _CHARACTERS, _LENGTH, _BATCH = 1000, 24, 32
 
 
 def train_stand_in(
-    sentences: Sequence[str], seed: int = 0, device: torch.device | None = None, steps: int = 200
+    pairs: Sequence[Spelling], example: str = "", seed: int = 0, device: torch.device | None = None, steps: int = 200
 ) -> tuple[Bert, WordPiece]:
-    """Lesson 10's `quick` BERT, with a token for each common character of these correct sentences."""
-    counts = Counter("".join(sentences).lower())
-    tokenizer = WordPiece([*SPECIALS, *(character for character, _ in counts.most_common(_CHARACTERS))])
+    """Lesson 10's `quick` BERT, trained on the correct sentences. It knows the common characters, and the example's."""
+    sentences, counts = [pair.correct for pair in pairs], Counter("".join(pair.written for pair in pairs).lower())
+    common = (character for character, _ in counts.most_common(_CHARACTERS))
+    tokenizer = WordPiece(list(dict.fromkeys([*SPECIALS, *example, *common])))
     pieces = [text[start : start + _LENGTH] for text in sentences for start in range(0, len(text), _LENGTH)]
     recipe = recipe_for("quick")
     torch.manual_seed(seed)

@@ -30,7 +30,7 @@ def no_hub(tmp_path):
 def test_a_model_that_cannot_be_had_gets_one_sentence(nbutils, no_hub):
     done = nbutils("data", "fetch", "bert-base-chinese", **no_hub)
     assert done.returncode == 1 and done.stderr.count("\n") == 1
-    assert "put its files in models/bert-base-chinese under NBUTILS_DATA_MIRROR" in done.stderr
+    assert "from google-bert/bert-base-chinese in models/bert-base-chinese under NBUTILS_DATA_MIRROR" in done.stderr
 
 
 def test_a_mirror_serves_a_model_and_fetch_makes_another(nbutils, no_hub, tmp_path):

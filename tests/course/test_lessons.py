@@ -26,6 +26,8 @@ EDITS = {
     "10_bert_pretraining": ("(choice < share)", "(choice < 0.9)", "mask_loss"),
     "11_cog_phrase_retrieval": ("(for_start @ starts.T)", "(0 * for_start @ starts.T)", "shipped_top_10"),
     "12_cog_generation": ("longest: int = 8", "longest: int = 1", "tokens_per_step"),
+    "13_error_detection": ("(logits > logits.gather", "(logits < logits.gather", "fast_flagged"),
+    "14_egcm_correction": ("return right / (mean", "return -right / (mean", "confusion_push"),
 }
 
 

@@ -1,0 +1,88 @@
+import pytest
+
+from nbutils.corpora import Spelling, load_corrections, read_corrections
+from nbutils.corpora.confusion import ConfusionSets, misspell, official_confusions
+from nbutils.corpora.corrections import leaks, made_errors, with_file
+from nbutils.errors import CourseError
+
+WANG = """<SENTENCE>
+<TEXT>A&B：我门是朋有。</TEXT>
+<MISTAKE><LOCATION>6</LOCATION><WRONG>门</WRONG><CORRECTION>们</CORRECTION></MISTAKE>
+<MISTAKE><LOCATION>9</LOCATION><WRONG>有</WRONG><CORRECTION>友</CORRECTION></MISTAKE>
+</SENTENCE>
+"""
+
+
+@pytest.fixture(scope="module")
+def sighan(need):
+    need("sighan"), need("sighan-official")
+    return load_corrections("real")
+
+
+def test_sighan_has_its_whole_test_set_and_no_leak(sighan, tatoeba):
+    assert len(sighan.test) == 1100
+    held_out = {text for pair in sighan.dev + sighan.test for text in pair if len(text) >= 8}
+    trained = "\n".join(text for pair in sighan.train + made_errors(sighan, 2048) for text in pair)
+    assert not [text for text in held_out if text in trained]
+
+
+def test_a_leak_is_found_inside_a_sentence_and_on_either_side():
+    held, other = Spelling("我门明天去公园玩儿", "我们明天去公园玩儿"), Spelling("你好吗", "你好吗")
+    inside = Spelling("他说我们明天去公圆玩儿吧", "他说我们明天去公园玩儿吧")
+    assert leaks([inside, other, held], [held]) == [inside, held] and leaks([other], [other]) == [other]
+
+
+def test_the_organisers_sets_are_merged_under_simplified_keys(need):
+    need("sighan-official")
+    sets = official_confusions()
+    assert "门" in sets.sound["们"] and "入" in sets.shape["人"]
+    assert {"甘", "赣"} <= set(sets.sound["干"])  # from 乾 gān and 幹 gàn
+    assert not [key for key in sets.sound if key in sets.of(key)]
+
+
+def test_made_errors_come_from_the_confusion_sets():
+    made = misspell(["我们是朋友。"] * 50, ConfusionSets({"们": "门闷", "友": "有"}, {}))
+    assert {pair.written for pair in made} == {"我门是朋友。", "我闷是朋友。", "我们是朋有。"}
+
+
+def test_wang271k_format_agrees_with_the_test_set(sighan, need):
+    read = read_corrections(*need("wang-format"))
+    assert read[0] == ("下个星期，我跟我朋唷打算去法国玩儿。", "下个星期，我跟我朋友打算去法国玩儿。")
+    # The two were simplified by different tools, so some characters differ, but the errors stand in the same places.
+    places = [(len(pair.written), pair.errors) for pair in sighan.test]
+    assert len(read) == 550 and sum((len(pair.written), pair.errors) in places for pair in read) > 0.95 * 550
+
+
+def test_an_added_file_brings_no_test_sentence(sighan, tmp_path):
+    (path := tmp_path / "more.tsv").write_text("\t".join(sighan.test[1]) + "\n我門是好朋有\t我們是好朋友", "utf-8")
+    assert with_file(sighan, path).train == [*sighan.train, ("我门是好朋有", "我们是好朋友")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
+def test_both_formats_read_alike_however_saved(tmp_path, encoding):
+    for text in (WANG, "A&B：我门是朋有。\tA&B：我们是朋友。\n\n", "1\tA&B：我门是朋有。\tA&B：我们是朋友。"):
+        (path := tmp_path / "file").write_text(text, encoding, newline="\r\n")
+        assert read_corrections(path) == [("A&B：我门是朋有。", "A&B：我们是朋友。")]
+
+
+@pytest.mark.parametrize(
+    ("text", "report"),
+    [
+        ("我门\t我们\n我门去\t我们\n你好\t你好吗", "2 of unequal length (line 2, 3)"),
+        ("我门\t我们\n" + "我" * 501 + "\t" + "我" * 501, "1 of more than 500 characters (line 2)"),
+        (WANG + WANG.replace(">6<", ">7<"), "1 whose mistake is not at its LOCATION (line 6)"),
+        (WANG + WANG.replace(">们<", ">们的<"), "1 of unequal length (line 6)"),
+        (WANG + WANG[:60], "1 with a tag missing (line 6)"),
+    ],
+)
+def test_what_is_left_out_is_counted_and_named(tmp_path, caplog, text, report):
+    (path := tmp_path / "file").write_text(text, "utf-8")
+    assert len(read_corrections(path)) == 1 and report in caplog.text
+
+
+@pytest.mark.parametrize(("text", "cause"), [("hello", "holds no corrections"), ("我门\t我们\n" * 200, "too few")])
+def test_an_unusable_file_is_refused(need, tmp_path, text, cause):
+    need("sighan-official")
+    (path := tmp_path / "file").write_text(text, "utf-8")
+    with pytest.raises(CourseError, match=cause):
+        load_corrections(str(path))
