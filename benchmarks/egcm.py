@@ -125,8 +125,6 @@ def ablation(seeds: int = 3) -> None:
 
     def run(variant: str, seed: int) -> dict:
         recipe, material = recipes[variant], hidden() if "suspects hidden" in variant else shown
-        if not recipe.made:
-            material = prepare(corpus, recipe, lambda part: [shown.readings[text] for text in part])
         corrector = new_corrector(*released(), corpus, recipe, seed)
         train_corrector(corrector, material, recipe, seed=seed)
         readings = [material.readings[text] for text in texts]

@@ -36,7 +36,7 @@ _SHIPPED = Recipe(
         inner_dropout=0.0,
     ),
     training=TrainingSettings(
-        steps=1000, optimizer="muon", learning_rate=2e-3, weight_decay=0.1, warmup=0.04, cooldown=0.7, evaluations=5
+        steps=1000, optimizer="muon", learning_rate=1e-3, weight_decay=0.1, warmup=0.04, cooldown=0.7, evaluations=5
     ),
     real=None,
     made=2048,
@@ -76,7 +76,7 @@ _PAPER = Recipe(
 
 def ablation_recipes() -> dict[str, Recipe]:
     """The variants of the stored experiment: the shipped recipe, cut short."""
-    whole = _SHIPPED.adjusted(steps=300)
+    whole = replace(_SHIPPED, training=replace(_SHIPPED.training, steps=300, evaluations=1))
     no_hints = whole.with_model(detector_hint=False, likeness_hint=False)
     return {
         "whole": whole,
@@ -84,7 +84,6 @@ def ablation_recipes() -> dict[str, Recipe]:
         "no confusion loss": replace(whole, gamma=0.0),
         "minus sign": replace(whole, gamma=-2.0),
         "random masks": replace(whole, masks="random"),
-        "no made errors": replace(whole, made=0),
         "no likeness hint": whole.with_model(likeness_hint=False),
         "no detector hint": whole.with_model(detector_hint=False),
         "neither hint": no_hints,

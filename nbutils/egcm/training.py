@@ -27,7 +27,7 @@ from nbutils.training.checkpoints import run_notes
 from nbutils.training.tensor_files import fingerprint
 from nbutils.transformer.initialise import quiet_initialise
 
-_CAUTIONS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
+_CAUTIONS = (0.0, 0.5, 1.0, 1.5, 2.5)
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,11 @@ def new_corrector(
 def choose_caution(corrector: Corrector, material: Material) -> None:
     """Nearly every training sentence has an error, so the model is too keen. Dev says how much to hold it back."""
     texts = [pair.written for pair in material.dev]
+    readings = [material.readings[text] for text in texts]
 
     def f1(caution: float) -> float:
         corrector.model.caution.fill_(caution)
-        return sentence_scores(material.dev, corrector.mend(texts, [material.readings[text] for text in texts])).f1
+        return sentence_scores(material.dev, corrector.mend(texts, readings, passes=1)).f1
 
     corrector.model.caution.fill_(max(_CAUTIONS, key=f1))
 
