@@ -126,7 +126,7 @@ def ablation(seeds: int = 3) -> None:
     def run(variant: str, seed: int) -> dict:
         recipe, material = recipes[variant], hidden() if "suspects hidden" in variant else shown
         corrector = new_corrector(*released(), corpus, recipe, seed)
-        train_corrector(corrector, material, recipe, seed=seed)
+        history = train_corrector(corrector, material, recipe, seed=seed)
         readings = [material.readings[text] for text in texts]
 
         def scores(**options: Any) -> dict[str, float]:
@@ -141,7 +141,8 @@ def ablation(seeds: int = 3) -> None:
             "10 passes": {"passes": 10},
         }
         others = {name: scores(**options) for name, options in decodings.items() if variant == "whole"}
-        return {"scores": scores(), "caution": float(corrector.model.caution), "decodings": others}
+        trained = {"dev_loss": round(history.dev_losses[-1], 5), "caution": float(corrector.model.caution)}
+        return trained | {"scores": scores(), "decodings": others}
 
     settings = {name: asdict(recipe) for name, recipe in recipes.items()}
     run_experiment("egcm_ablation", "python benchmarks/egcm.py ablation", corpus.name, settings, range(seeds), run)
