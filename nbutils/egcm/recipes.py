@@ -75,8 +75,8 @@ _PAPER = Recipe(
 
 
 def ablation_recipes() -> dict[str, Recipe]:
-    """The variants of the stored experiment: the shipped recipe, cut short."""
-    whole = replace(_SHIPPED, training=replace(_SHIPPED.training, steps=300, evaluations=1))
+    """The variants of the stored experiment: the shipped recipe, cut short and on a third of its sentences."""
+    whole = replace(_SHIPPED, real=2048, made=768, training=replace(_SHIPPED.training, steps=300, evaluations=1))
     no_hints = whole.with_model(detector_hint=False, likeness_hint=False)
     return {
         "whole": whole,
