@@ -61,6 +61,7 @@ def score(part: str = "test", model: str = "shipped") -> None:
     texts = [pair.written for pair in pairs]
     readings = read(texts)
     outputs = baseline_outputs(*released(), corpus.train, corpus.confusions, texts, readings)
+    outputs["EGCM, untrained"] = new_corrector(*released(), corpus, recipe_for("shipped")).mend(texts, readings)
     outputs["EGCM"] = corrector.mend(texts, readings)
     print_table({name: summary(pairs, found) for name, found in outputs.items()})
     mistakes = sort_mistakes(pairs, outputs["EGCM"], corrector.gams(readings), corpus.confusions)

@@ -59,11 +59,11 @@ def scatter(
     return figure
 
 
-def dots(panels: Mapping[str, Mapping[str, Sequence[float]]], title: str, x: str) -> Figure:
+def dots(panels: Mapping[str, Mapping[str, Sequence[float]]], title: str, x: str, same_scale: bool = True) -> Figure:
     """A dot for each seed and a stroke at their mean. Each panel maps the same labels to their seeds' values."""
     count = max(map(len, panels.values()))
     figure = new_figure(3.5 + 3.5 * len(panels), 1.4 + 0.42 * count, title)
-    (row,) = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)
+    (row,) = figure.subplots(1, len(panels), sharex=same_scale, sharey=True, squeeze=False)
     for axes, (name, values) in zip(row, panels.items(), strict=True):
         for place, seeds in enumerate(values.values()):
             axes.plot(seeds, [place] * len(seeds), "o", color=BLUE, alpha=0.55)
@@ -74,8 +74,9 @@ def dots(panels: Mapping[str, Mapping[str, Sequence[float]]], title: str, x: str
         axes.set(title=name, xlabel=x, ylim=(count - 0.5, -0.5))
         axes.margins(x=0.18)
         axes.grid(axis="x", alpha=0.25)
-    low, high = row[0].get_xlim()
-    row[0].set_xlim(low, high + 0.18 * (high - low))  # room for the labels
+    for axes in row[:1] if same_scale else row:
+        low, high = axes.get_xlim()
+        axes.set_xlim(low, high + 0.18 * (high - low))  # room for the labels
     return figure
 
 

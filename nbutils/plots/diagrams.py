@@ -42,7 +42,7 @@ def flow(
             axes.add_patch(box)
             axes.text(x, y, text, ha="center", va="center", fontsize=9)
             places.setdefault(text, (x, y))
-        for above, below in [] if x in unchained else pairwise(range(len(boxes))):
+        for above, below in [] if x in unchained else pairwise(y for y, text in enumerate(boxes) if text):
             arrow((x, above + _BOX_HEIGHT / 2), (x, below - _BOX_HEIGHT / 2), "#444")
     for start, end, label in links:
         (x0, y0), (x1, y1) = (next(at for text, at in places.items() if text.startswith(s)) for s in (start, end))
