@@ -35,6 +35,7 @@ def test_fetch_makes_a_mirror(nbutils, need, tmp_path):
         ("train --profile fast", "Unknown profile 'fast'"),
         ("train --resume", "needs --out"),
         ("translate --model . hello", "not a whole checkpoint"),
+        ("correct --model . hello", "not a whole checkpoint"),
         ("translate --to fr hello", "choose en or zh"),
         ("data show absent.tsv", "no file at absent.tsv"),
         ("data fetch absent", "Unknown corpus 'absent'"),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from nbutils.corpora.text_files import read_text, split_lines
+from nbutils.corpora.text_files import read_text, split_lines, tabbed_cells
 from nbutils.errors import CourseError
 from nbutils.text.script import is_chinese
 
@@ -31,7 +31,7 @@ _Rows = Iterator[tuple[int, Spelling | str]]  # a line number, and what stands t
 
 
 def read_corrections(path: Path) -> list[Spelling]:
-    """Wang271K's SGML, or lines of `written<TAB>correct` after an optional label. What is left out is logged."""
+    """Wang271K's SGML, or lines of `written<TAB>correct` among any other columns. What is left out is logged."""
     text = "\n".join(split_lines(read_text(path)))
     kept: list[Spelling] = []
     left_out: dict[str, list[int]] = {}
@@ -55,12 +55,11 @@ def read_corrections(path: Path) -> list[Spelling]:
 
 
 def _tabbed_rows(text: str) -> _Rows:
-    for number, line in enumerate(text.split("\n"), start=1):
-        cells = [cell.strip() for cell in line.rstrip().split("\t")]
-        cells = cells[1:] if len(cells) == 3 and cells[0].isascii() else cells
-        if not any(cells):
+    for number, row in enumerate(tabbed_cells(text), start=1):
+        if not "".join(row).strip():
             continue
-        if len(cells) != 2 or not any(map(is_chinese, cells[0])):
+        cells = [cell.strip() for cell in row if any(map(is_chinese, cell))]
+        if len(cells) != 2:
             yield number, "without two Chinese sentences"
         else:
             yield number, Spelling(*cells) if len(cells[0]) == len(cells[1]) else "of unequal length"

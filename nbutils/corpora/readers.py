@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from nbutils.corpora.pairs import Pair
-from nbutils.corpora.text_files import read_text, split_lines
+from nbutils.corpora.text_files import read_text, split_lines, tabbed_cells
 from nbutils.errors import CourseError
 from nbutils.text.script import HAN
 
@@ -15,7 +15,6 @@ log = logging.getLogger("nbutils")
 
 _CHINESE = re.compile(f"[{HAN}]")
 _ENGLISH = re.compile("[A-Za-z]")
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _SEGMENT = re.compile(r"<seg\b[^>]*>(.*?)</seg>", re.DOTALL)
 _TALK_METADATA = re.compile(r"\s*</?(url|talkid|title|description|keywords|speaker|reviewer|translator|doc)\b")
 
@@ -30,9 +29,7 @@ def read_pairs(path: Path, other: Path | None = None) -> list[Pair]:
     if "<tmx" in text[:2000]:
         units = re.findall(r"<tu[\s>].*?</tu>", text, re.DOTALL)
         return _pair_up([_segments(unit) for unit in units], str(path))
-    rows = [line.split("\t") for line in split_lines(text)]
-    all_quoted = all(_QUOTED.fullmatch(cell) for row in rows for cell in row if cell and not cell.isdigit())
-    return _pair_up([[_unquote(cell, all_quoted) for cell in row] for row in rows], str(path))
+    return _pair_up(tabbed_cells(text), str(path))
 
 
 def read_iwslt(folder: Path) -> dict[str, list[Pair]]:
@@ -71,12 +68,6 @@ def _aligned_rows(first: Path, second: Path) -> list[Sequence[str]]:
     if len(left) != len(right):
         raise CourseError(f"{first} has {len(left)} sentences and {second} has {len(right)}: they are not aligned.")
     return list(zip(left, right, strict=True))
-
-
-def _unquote(cell: str, all_quoted: bool) -> str:
-    """A spreadsheet wraps every cell, or those that hold a quote, which it doubles. Other quotes are the sentence's."""
-    quoted = _QUOTED.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted and (all_quoted or '""' in quoted[1]) else cell
 
 
 def _first_column(rows: Iterable[Sequence[str]], language: str) -> int | None:

@@ -14,6 +14,7 @@ from nbutils.errors import CourseError
 
 MAX_MEGABYTES = 500
 _OPENERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open}
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 def decode(content: bytes, name: str) -> str:
@@ -31,6 +32,19 @@ def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, this keeps U+2028 and form feeds inside their line."""
     lines = re.split(r"\r*\n|\r", text)
     return lines if lines[-1] else lines[:-1]
+
+
+def tabbed_cells(text: str) -> list[list[str]]:
+    """A row for each line, without the quotes that a spreadsheet added."""
+    rows = [line.split("\t") for line in split_lines(text)]
+    all_quoted = all(_QUOTED.fullmatch(cell) for row in rows for cell in row if cell and not cell.isdigit())
+    return [[_unquote(cell, all_quoted) for cell in row] for row in rows]
+
+
+def _unquote(cell: str, all_quoted: bool) -> str:
+    """A spreadsheet wraps every cell, or those that hold a quote, which it doubles. Other quotes are the sentence's."""
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted and (all_quoted or '""' in quoted[1]) else cell
 
 
 def read_text(path: Path) -> str:

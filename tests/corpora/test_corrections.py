@@ -86,3 +86,9 @@ def test_an_unusable_file_is_refused(need, tmp_path, text, cause):
     (path := tmp_path / "file").write_text(text, "utf-8")
     with pytest.raises(CourseError, match=cause):
         load_corrections(str(path))
+
+
+@pytest.mark.parametrize("line", ['"我门好"\t"我们好"', '7\t"我门好"\t"我们好"', "a1\t我门好\t我们好\tessay 3\t"])
+def test_a_spreadsheets_quotes_and_other_columns_are_not_read(tmp_path, line):
+    (path := tmp_path / "own.tsv").write_text(line, "utf-8")
+    assert read_corrections(path) == [("我门好", "我们好")]
