@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from nbutils.corpora import Spelling
@@ -29,11 +29,10 @@ def test_only_suspects_change(corrector, material):
 def test_any_line_keeps_its_length_and_all_but_its_chinese(corrector):
     changed = []
 
-    @given(
-        st.lists(
-            st.text(st.characters() | st.sampled_from("我他在學校看书。“” \t😀İßＡ𠀀\u200b"), max_size=20), max_size=3
-        )
-    )
+    pieces = st.sampled_from(["我在学校看书", "他在學校喝茶", *"。“” \t😀İßＡ𠀀\u200b"]) | st.text(max_size=3)
+
+    @given(st.lists(st.lists(pieces, max_size=8).map("".join), max_size=3))
+    @example(["İß😀我在学校看书，他在學校喝茶\t𠀀"])
     def holds(lines):
         for line, output in zip(lines, corrector.correct(lines), strict=True):
             changed.extend(line[place] + output[place] for place in Spelling(line, output).errors)
