@@ -118,22 +118,29 @@ def train(
     steps: Annotated[int | None, Option(min=1, help="How long to train.", show_default="the profile's")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the unfinished run in --out.")] = False,
 ) -> None:
-    """Train a translator. Ctrl-C stops it with a usable model."""
+    """Train a translator, on several devices if torchrun starts it. Ctrl-C stops it with a usable model."""
     from nbutils.corpora import load_corpus
     from nbutils.plots.progress import ProgressBar
-    from nbutils.training import choose_device
+    from nbutils.training.distributed import process_group, rank
     from nbutils.translation import new_run_folder, new_translator, recipe_for, score, train_translator
     from nbutils.translation.translator import source_language
 
     recipe, direction = recipe_for(profile, to).adjusted(steps), f"{source_language(to)}-{to}"
     if resume and out is None:
         raise CourseError("--resume needs --out, the folder of the run to go on with.")
-    folder, corpus = out or new_run_folder(f"{direction}-{profile}"), load_corpus(data)
-    translator = new_translator(corpus, recipe, to, device=choose_device())
-    command = shlex.join(["nbutils", "train", "--data", corpus.name, "--to", to, "--profile", profile])
-    command += f" --steps {steps}" if steps else ""
-    with ProgressBar(f"{direction} on {corpus.name}") as bar:
-        history = train_translator(translator, corpus, recipe, folder=folder, resume=resume, command=command, watch=bar)
+    with process_group() as device:
+        if not (leader := rank() == 0):
+            log.setLevel(logging.ERROR)
+        folder, corpus = out or new_run_folder(f"{direction}-{profile}"), load_corpus(data)
+        translator = new_translator(corpus, recipe, to, device=device)
+        command = shlex.join(["nbutils", "train", "--data", corpus.name, "--to", to, "--profile", profile])
+        command += f" --steps {steps}" if steps else ""
+        with ProgressBar(f"{direction} on {corpus.name}") as bar:
+            history = train_translator(
+                translator, corpus, recipe, folder=folder, resume=resume, command=command, watch=bar
+            )
+    if not leader:
+        return
     if not history.finished:
         log.warning(f"Stopped at step {history.step} with a usable model: to go on, add --resume --out {folder}")
         raise typer.Exit(130)

@@ -40,6 +40,14 @@ def make_batches(
     return [Batch(pad([s for s, _ in group], device), pad([t for _, t in group], device)) for group in groups]
 
 
+def divide_batch(batch: Batch, part: int, parts: int) -> tuple[Batch, float]:
+    """One of several processes' rows, and their share of the batch's real target tokens."""
+    if part >= len(batch.source):  # with no row of its own, a process must still take the step
+        return Batch(batch.source[:1], batch.target[:1]), 0.0
+    rows = Batch(batch.source[part::parts], batch.target[part::parts])
+    return rows, int((rows.target[:, 1:] != PAD).sum()) / int((batch.target[:, 1:] != PAD).sum())
+
+
 def padding_share(batches: Sequence[Batch]) -> float:
     """The share of all positions that hold <pad>."""
     tensors = [tensor for batch in batches for tensor in batch]

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from nbutils.errors import CourseError
 from nbutils.files import course_folder, write_json
+from nbutils.training.distributed import world_size
 from nbutils.training.tensor_files import (
     FORMAT_VERSION,
     check_version,
@@ -52,6 +53,7 @@ def run_notes(recipe: Any, training: Any, seed: int, command: str | None, corpus
         "recipe": {name: value for name, value in asdict(recipe).items() if name not in ("model", "training")},
         "training": asdict(training),
         "seed": seed,
+        "world_size": world_size(),
         "command": command,
         "data": {"name": corpus.name, "credit": corpus.credit} | sizes,
     }

@@ -16,6 +16,7 @@ from torch import nn
 
 from nbutils.errors import CourseError
 from nbutils.training.devices import has_bfloat16
+from nbutils.training.distributed import SharedStep, by_leader, check_same_run, rank, total, world_size
 from nbutils.training.progress import PROGRESS_FILE, History, Progress
 from nbutils.training.schedules import rate_factor
 from nbutils.training.settings import TrainingSettings
@@ -38,6 +39,7 @@ def fit(
     identity: Any = None,
     watch: Callable[[History], None] = lambda history: None,
     stop_after: int | None = None,
+    divide: Callable | None = None,
 ) -> History:
     """Train `model`, and leave it in eval mode with the weights that `evaluate` scored lowest.
 
@@ -47,19 +49,27 @@ def fit(
     its best weights. Progress is kept in `folder` until the run finishes; `resume` goes on from there, if
     the settings and `identity` (any JSON) are unchanged. An interrupt, like reaching step `stop_after`,
     ends the run after the current step; a second interrupt ends it at once.
+    Several processes need `divide` (see `SharedStep`); only their leader calls `evaluate`, `save` and `watch`.
     """
+    if world_size() > 1 and divide is None:
+        raise CourseError("This model trains in one process only: run it without torchrun.")
+    seed = torch.initial_seed()
     optimizers = make_optimizers(model, settings)
-    progress = Progress(model, optimizers, History(settings.steps), fingerprint([asdict(settings), identity]))
+    run = fingerprint([asdict(settings), identity, world_size()])
+    check_same_run(run)
+    progress = Progress(model, optimizers, History(settings.steps), run)
     if resume:
         if folder is None:
             raise CourseError("Name the folder of the run to resume.")
         progress.restore(folder)
     elif folder is not None:
-        _claim(folder)
+        by_leader(lambda: _claim(folder))
     history = progress.history
     device = next(model.parameters()).device
     if settings.mixed_precision and has_bfloat16(device):
         loss_function = torch.autocast(device.type, torch.bfloat16)(loss_function)
+    if world_size() > 1 and divide:
+        step = SharedStep(step, model, divide, seed, history.step)
     interval = math.ceil(settings.steps / settings.evaluations)
 
     with _deferred_interrupt() as interrupted:
@@ -81,9 +91,10 @@ def fit(
                 if folder is not None:
                     progress.save(folder)
                 if improved:
-                    save()
-            watch(history)
-            if interrupted.is_set() or history.step == stop_after:
+                    by_leader(save)
+            if rank() == 0:
+                watch(history)
+            if total(interrupted.is_set()) or history.step == stop_after:
                 break
 
         if folder is not None and not history.finished:
@@ -96,14 +107,14 @@ def fit(
         ):
             load_weights(model, progress.best)
         model.eval()
-        save()
+        by_leader(save)
         if folder is not None and history.finished:
-            (folder / PROGRESS_FILE).unlink(missing_ok=True)
+            by_leader(lambda: (folder / PROGRESS_FILE).unlink(missing_ok=True))
     return history
 
 
 def _scores(evaluate: Callable, model: nn.Module) -> dict[str, float]:
-    result = evaluate(model.eval())
+    result = by_leader(lambda: evaluate(model.eval()))
     return dict(result) if isinstance(result, dict) else {"loss": result}
 
 

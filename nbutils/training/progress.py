@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from nbutils.errors import CourseError
+from nbutils.training.distributed import by_leader
 from nbutils.training.tensor_files import copy_weights, load_weights, read_tensors, write_tensors
 
 PROGRESS_FILE = "progress.safetensors"
@@ -44,6 +45,9 @@ class Progress:
     best: dict[str, Tensor] = field(default_factory=dict)
 
     def save(self, folder: Path) -> None:
+        by_leader(lambda: self._write(folder))
+
+    def _write(self, folder: Path) -> None:
         groups = {"weights": copy_weights(self.model), "best": self.best, "random": {"cpu": torch.get_rng_state()}}
         device = next(self.model.parameters()).device
         if device.type != "cpu":
@@ -54,12 +58,18 @@ class Progress:
         tensors = {f"{group}/{name}": tensor for group in groups for name, tensor in groups[group].items()}
         write_tensors(folder / PROGRESS_FILE, tensors, {"identity": self.identity, "history": asdict(self.history)})
 
-    def restore(self, folder: Path) -> None:
+    def _read(self, folder: Path) -> tuple[dict[str, Tensor], dict]:
         if not (folder / PROGRESS_FILE).is_file():
             raise CourseError(f"{folder} holds no unfinished run to resume.")
         tensors, header = read_tensors(folder / PROGRESS_FILE)
         if header.get("identity") != self.identity:
-            raise CourseError(f"The run in {folder} had other settings or data: resume it with those it began with.")
+            raise CourseError(
+                f"The run in {folder} had other settings, data or number of processes: resume it as it began."
+            )
+        return tensors, header
+
+    def restore(self, folder: Path) -> None:
+        tensors, header = by_leader(lambda: self._read(folder))  # another machine may not have the folder
 
         def group(name: str) -> dict[str, Tensor]:
             return {key.partition("/")[2]: value for key, value in tensors.items() if key.startswith(name + "/")}

@@ -13,6 +13,7 @@ import torch
 from nbutils.corpora import Corpus
 from nbutils.errors import CourseError
 from nbutils.text import Batch, Tokenizer, make_batches
+from nbutils.text.batching import divide_batch
 from nbutils.training import History, fit
 from nbutils.training.checkpoints import run_notes
 from nbutils.training.tensor_files import fingerprint
@@ -82,5 +83,6 @@ def train_translator(
         folder=path,
         save=lambda: None if path is None else translator.save(path, notes),
         identity=[asdict(recipe), seed, fingerprint([train, dev])],
+        divide=divide_batch,
         **options,
     )
