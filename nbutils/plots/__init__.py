@@ -5,7 +5,7 @@ from nbutils.plots.charts import bars, curves, dots, lines, scatter
 from nbutils.plots.diagrams import flow
 from nbutils.plots.html import notice, table
 from nbutils.plots.matrices import heatmaps
-from nbutils.plots.progress import LiveCurve
+from nbutils.plots.progress import LiveCurve, watching
 from nbutils.plots.sources import show_sources, sources_html
 from nbutils.plots.style import show
 from nbutils.plots.tokens import shaded_text, token_rows
@@ -31,4 +31,5 @@ __all__ = [
     "table",
     "text_box",
     "token_rows",
+    "watching",
 ]

@@ -1,10 +1,13 @@
-"""Watching a run: pass either of these to `fit` as `watch`."""
+"""Watching long work. Pass a `LiveCurve` or a `ProgressBar` to `fit` as `watch`."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 from IPython.display import display, update_display
 from matplotlib.figure import Figure
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from nbutils.plots.html import text_html
@@ -48,6 +51,29 @@ class LiveCurve:
             self.picture_due = now + 5
             alt = f"Training and dev loss against steps; at step {history.step}, {_status(history)}."
             update_display(**bundle(loss_curves(history, self.title), alt), display_id=self.picture.display_id)
+
+
+@contextmanager
+def watching(model: nn.Module, name: str) -> Iterator[None]:
+    """For a notebook: a running count of the rows that a model has read, for slow work that is not training."""
+    line, started, rows, due = display({"text/plain": ""}, raw=True, display_id=True), time.monotonic(), 0, 0.0
+
+    def report(bar: str) -> None:
+        text = f"{name} has read {rows:,} rows in {time.monotonic() - started:.0f} s"
+        line.update({"text/html": bar + text_html(text), "text/plain": text}, raw=True)
+
+    def count(module: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
+        nonlocal rows, due
+        rows += len(inputs[0])
+        if (now := time.monotonic()) > due:
+            due = now + 1
+            report("<progress></progress> ")
+
+    try:
+        with model.register_forward_hook(count):
+            yield
+    finally:
+        report("")
 
 
 class ProgressBar:

@@ -1,11 +1,12 @@
 import warnings
+from unittest.mock import Mock
 
 import pytest
 import torch
 from bs4 import BeautifulSoup
 
 from nbutils import CourseError
-from nbutils.plots import attention_explorer, bars, heatmaps, shaded_text, sources_html, text_box, token_rows
+from nbutils.plots import attention_explorer, bars, heatmaps, progress, shaded_text, sources_html, text_box, token_rows
 from nbutils.plots.html import table_html
 from nbutils.plots.style import bundle
 
@@ -83,3 +84,12 @@ def test_a_script_in_a_source_passage_is_shown_as_text():
     page = BeautifulSoup(sources_html([(evil, evil, evil, evil), ("", evil, "", "")], evil), "html.parser")
     assert not page.script and page.get_text().count(evil) == 7 and page.mark["title"].count(evil) == 4
     assert page.sup.text == "1" and len(page.find_all("li")) == 1
+
+
+def test_watching_counts_rows_and_leaves_no_hook(monkeypatch):
+    model, line = torch.nn.Linear(2, 2), Mock()
+    monkeypatch.setattr(progress, "display", lambda *_, **__: line)
+    with progress.watching(model, "<b>"):
+        model(torch.ones(3, 2)), model(torch.ones(4, 2))
+    assert line.update.call_args.args[0]["text/html"].startswith("&lt;b&gt; has read 7 rows")
+    assert not model._forward_hooks
