@@ -80,10 +80,11 @@ class SharedStep:
     """A training step that the processes take together.
 
     `divide(batch, part, parts)` gives one process's rows, and their share of the batch's targets.
+    `seed()` gives the run's seed and the number of steps taken.
     """
 
-    def __init__(self, step: Callable, model: nn.Module, divide: Callable, seed: int, steps_taken: int) -> None:
-        self.step, self.divide, self.seed, self.number = step, divide, seed, steps_taken
+    def __init__(self, step: Callable, model: nn.Module, divide: Callable, seed: Callable[[], list[int]]) -> None:
+        self.step, self.divide, self.seed = step, divide, seed
         self.joined = DistributedDataParallel(model, broadcast_buffers=False)
         self.rehearsed = False
 
@@ -99,6 +100,5 @@ class SharedStep:
             weighted(self.joined, rows).backward()
             self.rehearsed = True
         # Each process draws its own dropout, and has no random state to save.
-        torch.manual_seed(int(fingerprint([self.seed, self.number, rank()])[:8], 16))
-        self.number += 1
+        torch.manual_seed(int(fingerprint([*self.seed(), rank()])[:8], 16))
         return total(self.step(self.joined, rows, weighted, optimizers, clip)) / world_size()

@@ -69,7 +69,7 @@ def fit(
     if settings.mixed_precision and has_bfloat16(device):
         loss_function = torch.autocast(device.type, torch.bfloat16)(loss_function)
     if world_size() > 1 and divide:
-        step = SharedStep(step, model, divide, seed, history.step)
+        step = SharedStep(step, model, divide, lambda: [seed, history.step])
     interval = math.ceil(settings.steps / settings.evaluations)
 
     with _deferred_interrupt() as interrupted:

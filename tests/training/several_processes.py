@@ -1,7 +1,6 @@
 """What each process of test_distributed.py runs under torchrun. It leaves its findings in a file of its own."""
 
 import math
-import os
 import signal
 import sys
 from dataclasses import replace
@@ -12,7 +11,7 @@ import torch
 from nbutils import CourseError
 from nbutils.corpora import load_corpus
 from nbutils.training import TrainingSettings, fit
-from nbutils.training.distributed import process_group, rank
+from nbutils.training.distributed import process_group, rank, world_size
 from nbutils.training.step import train_step
 from nbutils.training.tensor_files import copy_weights, write_tensors
 from nbutils.translation import new_translator, recipe_for, train_translator
@@ -49,7 +48,7 @@ def at_step(number, act):
 
     def step(model, *rest):
         taken.append(None)
-        if len(taken) == number and rank() == int(os.environ["WORLD_SIZE"]) - 1:
+        if len(taken) == number and rank() == world_size() - 1:
             act(model)
         return train_step(model, *rest)
 
