@@ -32,10 +32,10 @@ _Rows = Iterator[tuple[int, Spelling | str]]  # a line number, and what stands t
 
 def read_corrections(path: Path) -> list[Spelling]:
     """Wang271K's SGML, or lines of `written<TAB>correct` among any other columns. What is left out is logged."""
-    text = "\n".join(split_lines(read_text(path)))
+    text = read_text(path)
     kept: list[Spelling] = []
     left_out: dict[str, list[int]] = {}
-    for line, row in _wang_rows(text) if "<SENTENCE>" in text else _tabbed_rows(text):
+    for line, row in _wang_rows("\n".join(split_lines(text))) if "<SENTENCE>" in text else _tabbed_rows(text):
         if isinstance(row, Spelling) and len(row.written) > MAX_LENGTH:
             row = f"of more than {MAX_LENGTH} characters"
         if isinstance(row, Spelling):
