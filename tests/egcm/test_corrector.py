@@ -29,7 +29,9 @@ def test_only_suspects_change(corrector, material):
 def test_any_line_keeps_its_length_and_all_but_its_chinese(corrector):
     changed = []
 
-    pieces = st.sampled_from(["我在学校看书", "他在學校喝茶", *"。“” \t😀İßＡ𠀀\u200b"]) | st.text(max_size=3)
+    pieces = st.sampled_from(["我在学校看书", "他在學校喝茶", *"。“” \t😀İßＡ𠀀\u200b"]) | st.text(
+        st.characters(), max_size=3
+    )
 
     @given(st.lists(st.lists(pieces, max_size=8).map("".join), max_size=3))
     @example(["İß😀我在学校看书，他在學校喝茶\t𠀀"])
