@@ -47,7 +47,10 @@ def apply_merges(unit: str, ranks: dict[str, int]) -> list[str]:
 
 
 def learn_merges_fast(unit_counts: Counter[str], merge_count: int) -> list[str]:
-    """`learn_merges` by SentencePiece, which breaks ties differently and stops pieces at 16 characters."""
+    """`learn_merges` by SentencePiece, which breaks ties differently and stops pieces at 16 characters.
+
+    Once every unit is one piece, it may add some that no longer occur.
+    """
     import sentencepiece
 
     model = io.BytesIO()

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -37,6 +38,31 @@ def test_merges_equal_a_worked_example_and_sentencepiece():
     counts = Counter({"abc": 7, "bcd": 4, "cde": 3, "de": 2})  # bc 11; then abc 7, de 5, bcd 4, cde 3
     assert learn_merges(counts, 9) == learn_merges_fast(counts, 5) == ["bc", "abc", "de", "bcd", "cde"]
     assert apply_merges("abcde", {"bc": 0, "abc": 1, "de": 2}) == ["abc", "de"]
+
+
+class TiesAsSentencePiece(Counter):
+    def most_common(self, count):
+        return sorted(self.items(), key=lambda item: (-item[1], len(item[0]), item[0]))[:count]
+
+
+def assert_both_learn_the_same(counts, number):
+    with patch("nbutils.text.bpe.Counter", TiesAsSentencePiece):
+        plain = learn_merges(counts, number)
+    # Once every unit is one piece, SentencePiece may go on with pieces that no longer occur.
+    assert plain == learn_merges_fast(counts, number)[: len(plain)]
+
+
+@given(st.dictionaries(st.from_regex(r"▁?[abc书]{1,15}", fullmatch=True), st.integers(1, 20), min_size=1, max_size=12))
+def test_the_two_bpes_differ_only_in_their_ties(counts):
+    assert_both_learn_the_same(Counter(counts), 25)
+
+
+@pytest.mark.parametrize("language", ["zh", "en"])
+def test_the_two_bpes_agree_on_real_text(tatoeba, language):
+    texts = [normalise(getattr(pair, language), language) for pair in tatoeba.sample(1000)]
+    assert_both_learn_the_same(
+        Counter(unit for text in texts for unit in split_units(" " * (language == "en") + text)), 200
+    )
 
 
 @given(st.text("ab c'1.书", max_size=30).map(lambda text: normalise(text, "en")))
