@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from nbutils.corpora.entries import Entry, LeftOut, NothingFound, from_any, sift, without_notes
 from nbutils.corpora.markup import Element, elements, plain_text
-from nbutils.corpora.tables import Table, cell_at, tables_in
+from nbutils.corpora.tables import Table, cell_at, sample_of, tables_in, with_header
 from nbutils.corpora.text_files import check_line_lengths, split_lines, text_of
 from nbutils.corpora.unpacking import File, files_at
 from nbutils.errors import CourseError
@@ -86,36 +86,39 @@ def _role(head: str) -> int:
     return bool(_CORRECT.search(head)) - bool(_WRITTEN.search(head))
 
 
+def _names_columns(row: list[str]) -> bool:
+    return len(set(map(_role, filter(None, row)))) > 1
+
+
+def _alike(one: str, other: str) -> bool:
+    return has_chinese(one) and len(one) == len(other) and any(map(str.__eq__, one, other))
+
+
 def _table_rows(table: Table) -> Iterator[Entry]:
     """The two Chinese columns that are most alike. The written one is the first, unless a header says otherwise."""
-    rows = [row.value for row in table.rows[:2000] if not isinstance(row.value, LeftOut)]
-
-    def alike(columns: tuple[int, int]) -> int:
-        sides = ((cell_at(row, columns[0]), cell_at(row, columns[1])) for row in rows)
-        return sum(len(a) == len(b) and any(map(str.__eq__, a, b)) for a, b in sides if has_chinese(a))
-
+    by_key = table.keys and not table.keys[0].isdigit()  # JSON's keys come in no order, so they must say which is which
+    table = with_header(table, _names_columns, lambda row: any(starmap(_alike, combinations(row, 2))))
+    rows = sample_of(table)
     chinese = sorted({column for row in rows for column, text in enumerate(row[:100]) if has_chinese(text)})
-    likeness = {columns: alike(columns) for columns in combinations(chinese, 2)}
+    likeness = {
+        (a, b): sum(_alike(cell_at(row, a), cell_at(row, b)) for row in rows) for a, b in combinations(chinese, 2)
+    }
     most = max(likeness.values(), default=0)
     best = [columns for columns, count in likeness.items() if count == most]
     if not best or 10 * most < len(rows):
         raise NothingFound(f"{table.name} holds no corrections: no two columns have Chinese sentences of equal length.")
-    header = table.keys or next((row for row in rows if sum(map(bool, row)) > 1), [])
-    roles = {column: _role(cell_at(header, column)) for column in chinese}
+    roles = {column: _role(cell_at(table.keys or [], column)) for column in chinese}
     named = [columns for columns, count in likeness.items() if count and roles[columns[0]] * roles[columns[1]] == -1]
     best = named or [columns for columns in best if roles[columns[0]] != roles[columns[1]]] or best
     written, correct = sorted(best[0], key=roles.__getitem__)
-    if roles[written] == roles[correct]:
-        header = []
-    if len(best) > 1 or (table.keys and not header and not table.keys[0].isdigit()):
+    if len(best) > 1 or (by_key and roles[written] == roles[correct]):
         raise CourseError(f"In {table.name}, the columns are ambiguous: name two of them written and correct.")
     for source, line, cells in table.rows:
-        if isinstance(cells, LeftOut):
-            yield Entry(source, line, cells)
-        elif cells == header:
-            yield Entry(source, line, LeftOut("of titles or headers"))
-        else:
-            yield Entry(source, line, Spelling(cell_at(cells, written), cell_at(cells, correct)))
+        yield Entry(
+            source,
+            line,
+            cells if isinstance(cells, LeftOut) else Spelling(cell_at(cells, written), cell_at(cells, correct)),
+        )
 
 
 def _fields(block: str, tag: str) -> list[str]:

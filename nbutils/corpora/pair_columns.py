@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import permutations, zip_longest
 from typing import NamedTuple, TypeVar
 
 from nbutils.corpora.entries import Entry, LeftOut, NothingFound
 from nbutils.corpora.pairs import Pair
-from nbutils.corpora.tables import Table, cell_at
+from nbutils.corpora.tables import HEADER, SENTENCE_END, Table, cell_at, sample_of, with_header
 from nbutils.errors import CourseError
 from nbutils.text.script import has_chinese, is_chinese, simplified_characters
 from nbutils.waiting import tracked
@@ -32,14 +32,12 @@ _ID_OR_CREDIT = re.compile(
     r"^[\w:#./-]*[\d_][\w:#./-]*(?<!\.)$|\b[a-z]+[1-5] [a-z]+[1-5]\b|https?://|\bCC[- ]?(BY|0)|©"
 )
 _PINYIN_ONLY, _ACCENTS = "āēīōūǎěǐǒǔǖǘǚǜ", "áéíóúàèìòù"
-_SENTENCE_END = re.compile("[.?!。？！][\"'”’」]?$")
-_SAMPLE = 2000
 
 
 @lru_cache(4096)
 def _is_name(cell: str, names: str) -> bool:
     """Whether a cell is only a column's name, such as `en`, "English sentence" or 中文（简体）."""
-    if len(cell) > 40 or _SENTENCE_END.search(cell):
+    if len(cell) > 40 or SENTENCE_END.search(cell):
         return False
     words = re.sub(r"[\W_]+", " ", simplified_characters(cell).lower())
     rest, found = re.subn(rf"(?<![a-z])(?:{names})(?![a-z])", "", words)
@@ -73,16 +71,16 @@ class _Column(NamedTuple):
         return len({re.sub(r"\d", "", cell) for cell in self.cells})
 
 
+def _names_columns(row: list[str]) -> bool:
+    return sum(_is_name(cell, f"{_LANGUAGES}|{_ROLES}|{_FILLERS}|{_ASIDES}|{_NEVER}") for cell in row) >= 2
+
+
+def _could_be_pair(row: list[str]) -> bool:
+    return any(has_chinese(zh) and _is_english(en) for zh, en in permutations(filter(None, row), 2))
+
+
 def _columns(table: Table) -> list[_Column]:
-    rows = [row.value[:100] for row in table.rows[:_SAMPLE] if not isinstance(row.value, LeftOut)]
-    header = table.keys or []
-    for number, row in enumerate([] if table.keys else rows[:10]):
-        # A row that says "en" beside a sentence is no header.
-        names = sum(_is_name(cell, f"{_LANGUAGES}|{_ROLES}|{_FILLERS}|{_ASIDES}|{_NEVER}") for cell in row)
-        if names >= 2 and not any(has_chinese(cell) and _SENTENCE_END.search(cell) for cell in row):
-            if not any(cell and cell in after for after in rows[number + 1 : number + 2] for cell in row):
-                header, rows = row, rows[number + 1 :]
-            break
+    header, rows = table.keys or [], sample_of(table)
     with_chinese = [row for row in rows if any(map(has_chinese, row))]
     sample = [row for row in with_chinese if sum(map(bool, row)) > 1]
     if not header and 2 * sum(len(row) > 1 for row in with_chinese) < len(with_chinese) - 3:
@@ -118,14 +116,14 @@ def _find_columns(table: Table) -> list[int]:
     choices = _narrowed(
         [(zh, en) for zh in chinese for en in english if zh != en],
         # A word goes with a word and a sentence with a sentence. Where a row has both, the sentences are wanted.
-        lambda choice: len({column.mostly(_SENTENCE_END.search) for column in choice}) == 1,
-        lambda choice: choice[1].mostly(_SENTENCE_END.search),
+        lambda choice: len({column.mostly(SENTENCE_END.search) for column in choice}) == 1,
+        lambda choice: choice[1].mostly(SENTENCE_END.search),
         lambda choice: choice[1].mostly(lambda cell: cell.count(" ") > 1),
     )
     if not choices:
         lost = "??" in str(table.rows[:5])
         advice = "if its Chinese became ???, save it as UTF-8" if lost else "docs/own-data.md has the formats"
-        if bad := next((row for row in table.rows[1:] if isinstance(row.value, LeftOut)), None):
+        if bad := next((row for row in table.rows[1:] if isinstance(row.value, LeftOut) and row.value != HEADER), None):
             advice = f"line {bad.line} is one {bad.value}; {advice}"
         raise NothingFound(f"Found no Chinese-English pairs in {table.name}: {advice}.")
     for side, (language, wanted) in enumerate({"zh": "Chinese", "en": "English"}.items()):
@@ -138,26 +136,23 @@ def _find_columns(table: Table) -> list[int]:
     return [column.number for column in choices[0]]
 
 
-def _is_header(pair: Pair) -> bool:
+def _is_title(pair: Pair) -> bool:
     """Asked only above the first pair: further down, a sentence may well lack a Chinese character."""
-    if pair.zh == pair.en or not all(pair):  # "OK" is the same in both languages
-        return False
-    names = [f"{_NAMES[side]}|{_ROLES}|{_FILLERS}|{_ASIDES}" for side in Pair._fields]
     all_chinese = has_chinese(pair.en) and not re.search("[A-Za-z]", pair.en)
-    return all(map(_is_name, pair, names)) or all_chinese or not has_chinese("".join(pair))
+    return all(pair) and pair.zh != pair.en and (all_chinese or not has_chinese("".join(pair)))  # "OK" is a pair
 
 
 def table_pairs(table: Table) -> Iterator[Entry]:
-    columns, begun = _find_columns(table), table.keys is not None
-    headers = set()  # files that were joined repeat theirs
+    begun, titles = table.keys is not None, set()  # files that were joined repeat theirs
+    columns = _find_columns(table := with_header(table, _names_columns, _could_be_pair))
     for source, line, cells in tracked(table.rows, "Reading pairs"):
         if isinstance(cells, LeftOut):
             yield Entry(source, line, cells)
-            continue
-        pair = Pair(*(cell_at(cells, column) for column in columns))
-        if pair in headers or (not begun and _is_header(pair)):
-            headers.add(pair)
-            yield Entry(source, line, LeftOut("of titles or headers"))
+        elif (pair := Pair(*(cell_at(cells, column) for column in columns))) in titles or (
+            not begun and _is_title(pair)
+        ):
+            titles.add(pair)
+            yield Entry(source, line, HEADER)
         else:
             begun = begun or all(pair)
             yield Entry(source, line, pair)

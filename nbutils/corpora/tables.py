@@ -4,8 +4,8 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from nbutils.corpora.delimited import delimited_rows
@@ -13,23 +13,53 @@ from nbutils.corpora.entries import Entry, LeftOut, NothingFound
 from nbutils.corpora.text_files import check_line_lengths, text_of
 from nbutils.corpora.unpacking import File, plain_name
 from nbutils.errors import CourseError
+from nbutils.text.script import has_chinese
 from nbutils.waiting import tracked
 
+HEADER = LeftOut("of titles or headers")
+SENTENCE_END = re.compile("[.?!。？！][\"'”’」]?$")
 MAX_COLUMNS = 50  # of a workbook or of JSON
+_SAMPLE = 2000  # rows from which the columns are chosen
 _EXCEL_ROWS = 2**20
 _EXCEL_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+RowTest = Callable[[list[str]], bool]
 
 
 class Table(NamedTuple):
     name: str
     rows: list[Entry]  # each value is a list of stripped cells, not all empty, or a `LeftOut`
-    keys: list[str] | None = None  # JSON names its columns, and so has no header row
+    keys: list[str] | None = None  # the columns' names: JSON's own, or what `with_header` found
 
 
 def cell_at(row: list[str], column: int) -> str:
     """A row may end early."""
     return row[column] if column < len(row) else ""
+
+
+def sample_of(table: Table) -> list[list[str]]:
+    return [row.value[:100] for row in table.rows[:_SAMPLE] if not isinstance(row.value, LeftOut)]
+
+
+def with_header(table: Table, names_columns: RowTest, could_be_data: RowTest) -> Table:
+    """The one rule: a header stands above the data, names columns, holds no Chinese sentence, and is not echoed below.
+
+    It becomes the table's keys, and is left out wherever it stands, since files that were joined repeat theirs.
+    """
+    headers, rows = [], sample_of(table) if table.keys is None else []
+    for row, below in pairwise([*rows, []]):
+        # In a row that says "en" beside its text, the same word stands in the next row too.
+        echoed = row != below and any(cell and cell in below for cell in row)
+        if (
+            names_columns(row)
+            and not echoed
+            and not any(has_chinese(cell) and SENTENCE_END.search(cell) for cell in row)
+        ):
+            headers.append(row)
+        elif could_be_data(row):
+            break
+    marked = [row._replace(value=HEADER) if row.value in headers else row for row in table.rows]
+    return Table(table.name, marked, headers[0]) if headers else table
 
 
 def tables_in(file: File) -> list[Table]:

@@ -101,17 +101,24 @@ def test_a_spreadsheets_quotes_and_other_columns_are_not_read(tmp_path, line):
     [
         "我门好,我们好\n",
         "Correct sentence,as handed in\n我们好,我门好\n",
+        "Spelling test,Week 3\ncorrect,written\n我们好,我门好\n",
+        "correct,written\n我们好,我门好\ncorrect,written\n",
         "正确的,错误的\n我们好,我门好\n",
         "正确句子;错误句子;主题\n我们好;我门好;问候\n",
         '{"id": 1, "correct_text": "我们好", "original_text": "我门好", "wrong_ids": [1]}\n',
         '<ESSAY title="A&B">\n<PASSAGE id="A-1">我门好</PASSAGE>\n'
         '<MISTAKE id="A-1" location="2"><WRONG>我门</WRONG><CORRECTION>我们</CORRECTION></MISTAKE></ESSAY>',
     ],
-    ids=["csv", "one name", "chinese names", "named columns", "json lines", "sighan"],
+    ids=["csv", "one name", "titled", "joined", "chinese names", "named columns", "json lines", "sighan"],
 )
 def test_every_format_of_corrections(tmp_path, text):
     (path := tmp_path / "own").write_text(text, "utf-8")
     assert read_corrections(path) == [("我门好", "我们好")]
+
+
+def test_a_row_below_the_first_is_never_a_header(tmp_path):
+    (path := tmp_path / "own").write_text("我门好\t我们好\n正在吃饭\t真在吃饭\n", "utf-8")
+    assert read_corrections(path) == [("我门好", "我们好"), ("正在吃饭", "真在吃饭")]
 
 
 @pytest.mark.parametrize("text", ["我门好\t我们好\t我闷好\n", '{"a": "我门好", "b": "我们好"}'])

@@ -188,6 +188,11 @@ def test_the_right_columns_of_a_word_list(read, text):
     assert read(text) == [("猫", "cat"), ("水", "water")]
 
 
+def test_a_word_list_may_hold_a_columns_name_and_a_header_may_stand_far_down(read):
+    assert read("猫,cat\n单词,word\n") == [("猫", "cat"), ("单词", "word")]
+    assert read("词表\n" * 12 + "de,zh,en\n德语,中文,English\nKatze,猫,cat\n") == [("猫", "cat")]
+
+
 def test_numbered_sentences_are_no_column_names(read):
     pairs = [(f"中文{number}", f"English sentence {number}") for number in range(3)]
     assert read(table(pairs)) == pairs
