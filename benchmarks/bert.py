@@ -1,6 +1,5 @@
 """The long runs behind lesson 10, on WikiText-2."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +35,7 @@ def plateau() -> None:
         curves = {name: [round(score, 3) for score in scores] for name, scores in history.dev_scores.items()}
         return {"steps": history.dev_steps} | curves
 
-    settings = {variant: asdict(recipe) for variant, recipe in recipes.items()}
-    run_experiment("bert_plateau", "python benchmarks/bert.py plateau", corpus.name, settings, range(3), run)
+    run_experiment("bert_plateau", "python benchmarks/bert.py plateau", corpus.name, recipes, range(3), run)
 
 
 @app.command()

@@ -1,7 +1,6 @@
 """The long runs behind lesson 09, on Tiny Shakespeare."""
 
 import math
-from dataclasses import asdict
 from pathlib import Path
 
 import typer
@@ -25,8 +24,7 @@ def ablation() -> None:
         train_char_model(model, text, recipes[variant], seed=seed)
         return {"bits": round(surprise(model, to_bytes(text.dev)).mean().item() / math.log(2), 4)}
 
-    settings = {variant: asdict(recipe) for variant, recipe in recipes.items()}
-    run_experiment("auxiliary_losses", "python benchmarks/char_lm.py ablation", text.name, settings, range(3), run)
+    run_experiment("auxiliary_losses", "python benchmarks/char_lm.py ablation", text.name, recipes, range(3), run)
 
 
 @app.command()

@@ -4,7 +4,7 @@ import random
 import subprocess
 import sys
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
@@ -145,8 +145,7 @@ def ablation(seeds: int = 3) -> None:
         trained = {"dev_loss": round(history.dev_losses[-1], 5), "caution": float(corrector.model.caution)}
         return trained | {"scores": scores(), "decodings": others}
 
-    settings = {name: asdict(recipe) for name, recipe in recipes.items()}
-    run_experiment("egcm_ablation", "python benchmarks/egcm.py ablation", corpus.name, settings, range(seeds), run)
+    run_experiment("egcm_ablation", "python benchmarks/egcm.py ablation", corpus.name, recipes, range(seeds), run)
 
 
 if __name__ == "__main__":

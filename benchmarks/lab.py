@@ -1,7 +1,6 @@
 """The long runs behind lesson 07, on Tatoeba, each with three seeds."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from typing import Any
 
 import typer
@@ -20,8 +19,7 @@ app = typer.Typer(help=__doc__, add_completion=False)
 def store(name: str, trials: Mapping[str, Trial], other_way: Callable | None = None) -> None:
     lab = Lab(load_corpus("real"))
     run = other_way or (lambda variant, seed: lab.run(trials[variant], seed))
-    settings = {variant: asdict(trial) for variant, trial in trials.items()}
-    run_experiment(name, f"python benchmarks/lab.py {name}", lab.corpus.name, settings, range(3), run)
+    run_experiment(name, f"python benchmarks/lab.py {name}", lab.corpus.name, trials, range(3), run)
 
 
 @app.command()

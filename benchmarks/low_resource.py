@@ -1,24 +1,16 @@
 """The long runs behind lesson 08: every plan on Tatoeba, with three seeds. Only dev is scored."""
 
-from dataclasses import asdict
-from typing import Any
-
 from nbutils.corpora import load_corpus
-from nbutils.course.experiments import rounded, run_experiment
-from nbutils.low_resource.data import few_pairs
+from nbutils.course.experiments import run_experiment
+from nbutils.lab import Lab
 from nbutils.low_resource.plans import PLANS
-from nbutils.low_resource.training import follow
 
 
 def main() -> None:
-    corpus = load_corpus("real")
-
-    def run(variant: str, seed: int) -> dict[str, Any]:
-        few = few_pairs(corpus, PLANS[variant].pairs)
-        return rounded({"pairs": len(few.corpus.train)} | follow(PLANS[variant], few, seed)[1])
-
-    settings = {variant: asdict(plan) for variant, plan in PLANS.items()}
-    run_experiment("few_pairs", "python benchmarks/low_resource.py", corpus.name, settings, range(3), run)
+    lab, command = Lab(load_corpus("real")), "python benchmarks/low_resource.py"
+    run_experiment(
+        "few_pairs", command, lab.corpus.name, PLANS, range(3), lambda name, seed: lab.run(PLANS[name], seed)
+    )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import torch
 from rivals import BuiltInSeq2Seq, PlainGpt, gpt_steps
@@ -79,7 +79,7 @@ def time_to_nats(text: Text) -> list[Row]:
     for step in gpt_steps(model, train):
         if step >= 1500 and step % 50 == 0:
             seconds += time.perf_counter() - started
-            if (nats := surprise(model, dev).mean().item()) <= TARGET_NATS:
+            if (nats := surprise(cast(CharModel, model), dev).mean().item()) <= TARGET_NATS:
                 break
             started = time.perf_counter()
 

@@ -14,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 from nbutils.classroom import commands as classroom
-from nbutils.errors import CourseError
+from nbutils.errors import CourseError, log
 
 app = typer.Typer(help="The Transformer course.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 data_app = typer.Typer(help="Fetch and inspect corpora.", no_args_is_help=True)
@@ -22,7 +22,6 @@ app.add_typer(data_app, name="data")
 app.add_typer(classroom.export, name="export")
 app.command()(classroom.grade)
 app.command()(classroom.init)
-log = logging.getLogger("nbutils")
 
 Data = Annotated[str, Option(help="auto, real, starter, a catalogue name or a path.")]
 _TO_HELP = "The language to translate into: en or zh."
@@ -140,7 +139,8 @@ def train(
             log.setLevel(logging.ERROR)
         folder, corpus = out or new_run_folder(f"{direction}-{profile}"), load_corpus(data)
         translator = new_translator(corpus, recipe, to, device=device)
-        command = shlex.join(["nbutils", "train", "--data", corpus.name, "--to", to, "--profile", profile])
+        again = corpus.name if data in ("auto", "real") else data  # auto may find other data another day
+        command = shlex.join(["nbutils", "train", "--data", again, "--to", to, "--profile", profile])
         command += f" --steps {steps}" if steps else ""
         with ProgressBar(f"{direction} on {corpus.name}") as bar:
             history = train_translator(

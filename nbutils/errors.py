@@ -1,4 +1,8 @@
-"""The one exception for mistakes that a user can put right."""
+"""How the course tells a user of trouble: one exception for their mistakes, and one log for notices."""
+
+import logging
+
+log = logging.getLogger("nbutils")
 
 
 class CourseError(Exception):

@@ -3,11 +3,15 @@
 import json
 import os
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
+
+from nbutils.errors import CourseError
 
 
 def course_folder(name: Literal["notebooks", "data", "docs"]) -> Path:
@@ -39,3 +43,26 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
     write_atomically(path, json.dumps(value, ensure_ascii=False, indent=indent) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(content := json.loads(path.read_bytes()), dict):
+            return content
+    raise CourseError(f"{path} is damaged: it does not hold a JSON object.")
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. The system lifts the lock when its process ends, however that happens."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(path := folder / ".in-use", blocking=False).acquire()
+    except Timeout:
+        raise CourseError(f"Another run is using {folder}: wait for it to end, or choose another folder.") from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()

@@ -2,12 +2,15 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import chdir
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
 from hypothesis import settings
 
+from nbutils import cli
 from nbutils.corpora import catalogue, load_corpus, models
 from nbutils.course.notebooks import find_lessons, read_notebook, tagged
 from nbutils.translation import Translator, recipe_for, shipped_checkpoint
@@ -81,5 +84,21 @@ def nbutils():
         done = subprocess.run(command, input=stdin, capture_output=True, cwd=cwd, env=environment)
         done.stdout, done.stderr = (stream.decode().replace("\r\n", "\n") for stream in (done.stdout, done.stderr))
         return done
+
+    return run
+
+
+@pytest.fixture
+def in_process(capsys, caplog, monkeypatch):
+    """As `nbutils`, without the seconds that a new Python takes to import torch."""
+
+    def run(*arguments, cwd="."):
+        with chdir(cwd), monkeypatch.context() as patch, pytest.raises(SystemExit) as ending:
+            patch.setattr(sys, "argv", ["nbutils", *map(str, arguments)])
+            cli.main()
+        (out, err), logged, code = capsys.readouterr(), caplog.messages, ending.value.code
+        caplog.clear()
+        said = "".join(f"{line}\n" for line in [*logged, *[code] * isinstance(code, str)])
+        return SimpleNamespace(returncode=1 if isinstance(code, str) else code, stdout=out, stderr=err + said)
 
     return run

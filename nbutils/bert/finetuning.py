@@ -4,13 +4,14 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nbutils.bert.data import IGNORE
+from nbutils.bert.model import Bert
 from nbutils.bert.wordpiece import SPECIALS, WordPiece, split_words
 from nbutils.text import pad, split_sentences
 from nbutils.training import TrainingSettings, fit
@@ -65,7 +66,7 @@ def lookup_f1(train: Sequence[Tagged], held_out: Sequence[Tagged]) -> float:
 class Tagger(nn.Module):
     """A copy of a BERT, with one new layer on each token's vector: [batch, length] -> [batch, length, 2]."""
 
-    def __init__(self, bert: Any) -> None:
+    def __init__(self, bert: Bert) -> None:
         super().__init__()
         self.bert = deepcopy(bert)
         self.output = nn.Linear(bert.settings.width, 2)
@@ -75,12 +76,12 @@ class Tagger(nn.Module):
 
 
 def fine_tune(
-    bert: Any,
+    bert: Bert,
     train: Sequence[Tagged],
     held_out: Sequence[Tagged],
     settings: TrainingSettings,
     seed: int = 0,
-    build: Callable = Tagger,
+    build: Callable[[Bert], nn.Module] = Tagger,
 ) -> float:
     """Train every weight of a copy of `bert`, and return its F1 on `held_out` after the last step."""
     torch.manual_seed(seed)

@@ -5,18 +5,7 @@ from torch import Tensor
 
 from nbutils.bert.settings import BertSettings
 from nbutils.bert.wordpiece import SPECIALS
-from nbutils.transformer import padding_mask
-
-
-def distance_penalty(length: int, heads: int, device: torch.device | None = None) -> Tensor:
-    """Heads take turns to favour the token before, the token after, and the neighbourhood: [heads, query, key]."""
-    places = torch.arange(length, device=device)
-    offset = places - places[:, None]  # [query, key]: -1 at the token before the query
-    kinds = [2.0 * (offset + 1).abs(), 2.0 * (offset - 1).abs(), 0.5 * offset.abs()]
-    penalty = torch.stack([kinds[head % 3] for head in range(heads)]).clamp(max=16)  # capped, so far is not hidden
-    penalty[-1] = 0  # the last head sees the whole input alike
-    penalty[:, 0] = 0  # and so does [CLS], in every head
-    return -penalty
+from nbutils.transformer import distance_penalty, padding_mask
 
 
 def shared_tokens(tokens: Tensor, segments: Tensor) -> Tensor:

@@ -1,16 +1,15 @@
 """Filling in blanks."""
 
-from typing import Any
-
 import torch
 
 from nbutils.bert.data import join_segments
+from nbutils.bert.model import Bert
 from nbutils.bert.wordpiece import WordPiece
 from nbutils.errors import CourseError
 
 
 @torch.no_grad()
-def fill_blanks(model: Any, tokenizer: WordPiece, text: str, top: int = 5) -> list[dict[str, float]]:
+def fill_blanks(model: Bert, tokenizer: WordPiece, text: str, top: int = 5) -> list[dict[str, float]]:
     """For each [MASK] in `text`, the likeliest tokens and their probabilities."""
     if "[MASK]" not in text:
         raise CourseError("Write [MASK], in capitals, where the model should fill in a token.")

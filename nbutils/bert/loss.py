@@ -1,15 +1,14 @@
 """BERT's two losses, and its scores on held-out pairs."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from nbutils.bert.data import IGNORE, BertBatch
+from nbutils.bert.model import Bert
 
 
-def pretraining_losses(model: Any, batch: BertBatch) -> tuple[Tensor, Tensor]:
+def pretraining_losses(model: Bert, batch: BertBatch) -> tuple[Tensor, Tensor]:
     """The mean masked-word loss and the next-sentence loss. BERT minimises their sum."""
     states = model(batch.tokens, batch.segments)  # [batch, length, width]
     chosen = batch.targets != IGNORE
@@ -19,7 +18,7 @@ def pretraining_losses(model: Any, batch: BertBatch) -> tuple[Tensor, Tensor]:
 
 
 @torch.no_grad()
-def pretraining_scores(model: Any, batches: list[BertBatch], mask_id: int) -> dict[str, float]:
+def pretraining_scores(model: Bert, batches: list[BertBatch], mask_id: int) -> dict[str, float]:
     """Both losses, and both accuracies in per cent. Words are scored only where the model was shown [MASK]."""
     model.eval()
     word_losses, sentence_losses, word_hits, sentence_hits = [], [], [], []

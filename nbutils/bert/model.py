@@ -1,7 +1,5 @@
 """BERT (Devlin et al., 2019): the encoder, and the two heads that pre-train it."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -9,7 +7,7 @@ from torch import Tensor, nn
 from nbutils.bert.hints import soft_mask
 from nbutils.bert.settings import BertSettings
 from nbutils.errors import CourseError
-from nbutils.transformer import EncoderLayer, padding_mask
+from nbutils.transformer import EncoderLayer, Roles, block_roles, padding_mask
 
 
 class BertEmbedding(nn.Module):
@@ -76,9 +74,12 @@ class Bert(nn.Module):
     def sentence_logits(self, states: Tensor) -> Tensor:
         return self.sentence_head(self.pool(states))  # [batch, 2]; 0 means "B follows A"
 
+    def weight_roles(self) -> Roles:
+        return block_roles(self, self.word_head)
+
 
 @torch.no_grad()
-def bert_initialise(model: Any) -> None:
+def bert_initialise(model: nn.Module) -> None:
     """The paper's start: every matrix drawn with a deviation of 0.02, and no biases."""
     for module in model.modules():
         if isinstance(module, nn.Linear | nn.Embedding):

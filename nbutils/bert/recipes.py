@@ -1,25 +1,28 @@
 """Everything that decides how a BERT is pre-trained, for each profile."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import Field
 
 from nbutils.bert.settings import BASE, BertSettings
-from nbutils.profiles import PROFILES, check_profile
-from nbutils.training import TrainingSettings
-from nbutils.training.settings import PassLimitedRecipe
+from nbutils.profiles import for_profile
+from nbutils.settings import Count
+from nbutils.training import PassLimitedRecipe, TrainingSettings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(PassLimitedRecipe):
+    UNUSED = ("decoder_layers", "tie_output")
     model: BertSettings
-    vocabulary_size: int
-    batch_size: int
-    length: int  # of a training pair, with its three special tokens
-    max_passes: int = 40
+    vocabulary_size: Count
+    batch_size: Count
+    length: Annotated[int, Field(ge=5)]  # of a training pair, with its three special tokens
+    max_passes: Count = 40
     quiet_start: bool = False
 
     def with_hints(self, near: bool, shared: bool) -> Self:
-        return replace(self, model=replace(self.model, near_hint=near, shared_hint=shared))
+        return self.but(near_hint=near, shared_hint=shared)
 
 
 _PAPER = Recipe(
@@ -60,18 +63,10 @@ _LAPTOP = Recipe(
     length=64,
     quiet_start=True,
 )
-_QUICK = replace(
-    _LAPTOP,
-    model=replace(_LAPTOP.model, width=48, feed_forward=96, encoder_layers=1),
-    training=replace(_LAPTOP.training, steps=120, evaluations=4),
-    vocabulary_size=1000,
-    batch_size=24,
+_QUICK = _LAPTOP.but(
+    width=48, feed_forward=96, encoder_layers=1, steps=120, evaluations=4, vocabulary_size=1000, batch_size=24
 )
-_SHIPPED = replace(
-    _LAPTOP,
-    model=replace(_LAPTOP.model, feed_forward=384, encoder_layers=4),
-    training=replace(_LAPTOP.training, steps=6500, learning_rate=6e-3, evaluations=20),
-)
+_SHIPPED = _LAPTOP.but(feed_forward=384, encoder_layers=4, steps=6500, learning_rate=6e-3, evaluations=20)
 
 
 def plateau_recipes() -> dict[str, Recipe]:
@@ -82,5 +77,4 @@ def plateau_recipes() -> dict[str, Recipe]:
 
 def recipe_for(profile: str) -> Recipe:
     """`paper` is BERT-base, with no hints. `shipped` made the shipped checkpoint."""
-    recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": _PAPER, "shipped": _SHIPPED}
-    return recipes[check_profile(profile, (*PROFILES, "shipped"))]
+    return for_profile(profile, quick=_QUICK, laptop=_LAPTOP, paper=_PAPER, shipped=_SHIPPED)

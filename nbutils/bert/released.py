@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from typing import Any
 
 import safetensors.torch
 import torch
@@ -46,10 +45,10 @@ def our_name(released: str) -> str:
 def load_released(
     name: str,
     device: torch.device | str = "cpu",
-    build: Callable = Bert,
+    build: Callable[[int, BertSettings], Bert] = Bert,
     spell: Callable = word_pieces,
     rename: Callable[[str], str] = our_name,
-) -> tuple[Any, WordPiece]:
+) -> tuple[Bert, WordPiece]:
     """`name` is bert-base-uncased or bert-base-chinese: about 400 MB each, downloaded once."""
     files = fetch_model(name)
     try:

@@ -1,8 +1,9 @@
 """The sizes and choices that describe a BERT."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
+from nbutils.settings import Count, Whole
 from nbutils.transformer import TransformerSettings
 
 
@@ -10,15 +11,16 @@ from nbutils.transformer import TransformerSettings
 class BertSettings(TransformerSettings):
     """The defaults are BERT-base's. The two hints are this course's, for small models: see `hints.py`."""
 
-    width: int = 768
-    heads: int = 12
-    feed_forward: int = 3072
-    encoder_layers: int = 12
+    width: Count = 768
+    heads: Count = 12
+    feed_forward: Whole = 3072
+    encoder_layers: Whole = 12
     activation: Literal["relu", "gelu"] = "gelu"
-    max_length: int = 512
+    positions: Literal["learned"] = "learned"
+    max_length: Count = 512
     near_hint: bool = False
     shared_hint: bool = False
 
 
 BASE = BertSettings()
-LARGE = replace(BASE, width=1024, heads=16, feed_forward=4096, encoder_layers=24)
+LARGE = BASE.but(width=1024, heads=16, feed_forward=4096, encoder_layers=24)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,10 @@ from nbutils.bert.recipes import Recipe
 from nbutils.bert.settings import BertSettings
 from nbutils.bert.wordpiece import WordPiece, word_pieces
 from nbutils.corpora import Documents
-from nbutils.training import History, fit, load_weights, read_checkpoint, save_checkpoint
-from nbutils.training.checkpoints import run_notes, shipped_folder
-from nbutils.training.tensor_files import fingerprint
-from nbutils.transformer.initialise import quiet_initialise
+from nbutils.training import History, read_checkpoint, save_checkpoint, train_by_recipe
+from nbutils.transformer import quiet_initialise
 
+Build = Callable[[int, BertSettings], Bert]  # from the vocabulary's size
 _SYSTEM = "BERT"
 _WATCHED_PAIRS = 768  # of dev, at each evaluation during a run
 _PAIRS_PER_EPOCH = 100_000  # an epoch's batches are held in memory
@@ -28,8 +26,8 @@ _PAIRS_PER_EPOCH = 100_000  # an epoch's batches are held in memory
 
 @torch.no_grad()
 def new_bert(
-    recipe: Recipe, vocabulary_size: int, seed: int = 0, device: torch.device | str = "cpu", build: Callable = Bert
-) -> Any:
+    recipe: Recipe, vocabulary_size: int, seed: int = 0, device: torch.device | str = "cpu", build: Build = Bert
+) -> Bert:
     torch.manual_seed(seed)
     model = build(vocabulary_size, recipe.model)
     if recipe.quiet_start:
@@ -45,19 +43,17 @@ def new_bert(
 def load_bert(
     folder: Path | str = "shipped",
     device: torch.device | str = "cpu",
-    build: Callable = Bert,
+    build: Build = Bert,
     spell: Callable = word_pieces,
-) -> tuple[Any, WordPiece]:
+) -> tuple[Bert, WordPiece]:
     """Read a checkpoint into a model made by `build`, which may be a lesson's own class."""
-    stored = read_checkpoint(shipped_folder("bert") if folder == "shipped" else Path(folder), _SYSTEM)
+    stored = read_checkpoint(folder, _SYSTEM, {"shipped": "bert"})
     tokenizer = WordPiece(stored.vocabulary["tokens"], stored.vocabulary["uncased"], spell)
-    model = build(len(tokenizer), BertSettings(**stored.settings["model"]))
-    load_weights(model, stored.weights)
-    return model.to(device).eval(), tokenizer
+    return stored.load_into(build(len(tokenizer), stored.model_settings(BertSettings)), device), tokenizer
 
 
 def pretrain(
-    model: Any,
+    model: Bert,
     tokenizer: WordPiece,
     corpus: Documents,
     encoded: tuple[EncodedDocuments, EncodedDocuments],
@@ -73,31 +69,30 @@ def pretrain(
     """Train in place on the `encoded` train and dev parts of `corpus`. `options` go to `nbutils.training.fit`."""
     train, dev = encoded
     size, device = recipe.batch_size, next(model.parameters()).device
-    steps = min(recipe.training.steps, recipe.max_passes * math.ceil(len(train.gaps) / size))
-    settings = recipe.training.adjusted(steps)
     batches = partial(make_batches, tokenizer=tokenizer, length=recipe.length, batch_size=size, device=device)
     dev_batches = batches(dev, count=math.ceil(_WATCHED_PAIRS / size))
 
-    def loss(model: Any, batch: BertBatch) -> torch.Tensor:
+    def loss(model: Bert, batch: BertBatch) -> torch.Tensor:
         words, sentences = losses(model, batch)
         return words + sentences
 
-    def evaluate(model: Any) -> dict[str, float]:
+    def evaluate(model: Bert) -> dict[str, float]:
         scores = pretraining_scores(model, dev_batches, tokenizer.mask)
         return scores | {"loss": scores["mask_loss"] + scores["next_sentence_loss"]}
 
-    path = None if folder is None else Path(folder)
-    notes = {"model": asdict(model.settings)} | run_notes(recipe, settings, seed, command, corpus)
     vocabulary = {"tokens": tokenizer.tokens, "uncased": tokenizer.uncased}
-    torch.manual_seed(seed)
-    return fit(
+    return train_by_recipe(
         model,
-        settings,
-        batches=lambda epoch: batches(train, count=min(steps, _PAIRS_PER_EPOCH // size), seed=seed * 100_003 + epoch),
+        recipe,
+        corpus=corpus,
+        data=encoded,
+        steps_per_pass=math.ceil(len(train.gaps) / size),
+        batches=lambda epoch: batches(train, count=min(epoch.steps, _PAIRS_PER_EPOCH // size), seed=epoch.seed),
         loss_function=loss,
         evaluate=evaluate,
-        folder=path,
-        save=lambda: None if path is None else save_checkpoint(path, _SYSTEM, model, notes, vocabulary),
-        identity=path and [asdict(recipe), seed, fingerprint(encoded)],
+        save=lambda path, notes: save_checkpoint(path, _SYSTEM, model, notes, vocabulary),
+        seed=seed,
+        folder=folder,
+        command=command,
         **options,
     )

@@ -1,17 +1,16 @@
 """Scoring text and writing it."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from nbutils.charlm.data import to_bytes, to_text
+from nbutils.charlm.model import CharModel
 from nbutils.errors import CourseError
 
 
 @torch.no_grad()
-def surprise(model: Any, text: Tensor, stride: int | None = None) -> Tensor:
+def surprise(model: CharModel, text: Tensor, stride: int | None = None) -> Tensor:
     """Minus the log-probability of each byte but the first, in nats: [bytes] -> [bytes - 1].
 
     The window moves on by `stride` bytes and scores only those: 1 is the paper's way, and the default, a whole
@@ -33,7 +32,7 @@ def surprise(model: Any, text: Tensor, stride: int | None = None) -> Tensor:
 
 
 @torch.no_grad()
-def sample(model: Any, prompt: str = "", length: int = 300, temperature: float = 1.0, seed: int = 0) -> str:
+def sample(model: CharModel, prompt: str = "", length: int = 300, temperature: float = 1.0, seed: int = 0) -> str:
     """The prompt, and `length` more bytes. A temperature of 0 always takes the likeliest."""
     if not temperature >= 0:
         raise CourseError(f"The temperature must be 0 or more, not {temperature}.")

@@ -1,12 +1,13 @@
 """Finding out which predictions a loss really asks for, by following its gradient."""
 
 from collections.abc import Callable
-from typing import Any
 
 from torch import Tensor, nn
 
+from nbutils.charlm.model import CharModel
 
-def predictions_asked(model: Any, loss: Callable[[], Tensor]) -> dict[tuple[int, int], list[int | None]]:
+
+def predictions_asked(model: CharModel, loss: Callable[[], Tensor]) -> dict[tuple[int, int], list[int | None]]:
     """For each (layer, ahead) that `loss()` trains: the byte wanted at each position of the first window, or None."""
     outputs: dict[nn.Module, Tensor] = {}
 

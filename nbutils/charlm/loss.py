@@ -1,15 +1,17 @@
 """The loss, with its three auxiliary parts."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nbutils.charlm.model import CharModel
+from nbutils.settings import Checked
+
 
 @dataclass(frozen=True)
-class Auxiliary:
+class Auxiliary(Checked):
     """Which of the three auxiliary losses are on."""
 
     positions: bool = True
@@ -30,7 +32,7 @@ def contributing_layers(depth: int, progress: float) -> list[int]:
     return [layer for layer in range(1, depth) if progress < layer / (2 * depth)] + [depth]
 
 
-def char_loss(model: Any, window: Tensor, progress: float, auxiliary: Auxiliary) -> Tensor:
+def char_loss(model: CharModel, window: Tensor, progress: float, auxiliary: Auxiliary) -> Tensor:
     """`window` is [batch, length + 2]: its last two bytes are only ever targets."""
     states = model.states(window[:, :-2])
     layers = contributing_layers(len(states), progress) if auxiliary.layers else [len(states)]

@@ -4,7 +4,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nbutils.errors import CourseError
-from nbutils.transformer import EncoderLayer, TransformerSettings, causal_mask, sinusoids
+from nbutils.transformer import EncoderLayer, Roles, TransformerSettings, block_roles, causal_mask, sinusoids
 
 
 class CharModel(nn.Module):
@@ -12,6 +12,8 @@ class CharModel(nn.Module):
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
+        if settings.positions != "learned":
+            raise CourseError("This model learns its positions: choose 'learned'.")
         self.settings, self.context = settings, settings.max_length
         depth, width = settings.encoder_layers, settings.width
         self.bytes = nn.Embedding(256, width)
@@ -40,3 +42,6 @@ class CharModel(nn.Module):
 
     def forward(self, text: Tensor) -> Tensor:
         return self.predict(self.states(text)[-1], layer=len(self.layers))
+
+    def weight_roles(self) -> Roles:
+        return block_roles(self)

@@ -1,6 +1,5 @@
 """The teacher's commands. Heavy imports stay inside them, so that --help is quick."""
 
-import logging
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +7,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from nbutils.errors import log
+
 export = typer.Typer(help="Make handouts, slides or a site from the lessons.", no_args_is_help=True)
-log = logging.getLogger("nbutils")
 
 Lessons = Annotated[list[str] | None, Argument(help="Numbers or names; by default, all.", show_default=False)]
 Out = Annotated[Path, Option(help="The folder to write to.")]

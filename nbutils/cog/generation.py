@@ -8,7 +8,7 @@ from torch import Tensor
 
 from nbutils.cog.cache import PrefixReader
 from nbutils.cog.collection import Phrase
-from nbutils.cog.model import span_scores
+from nbutils.cog.model import CoG, span_scores
 from nbutils.cog.spans import list_spans
 from nbutils.cog.table import PhraseTable
 from nbutils.cog.tokenizer import UNK
@@ -18,7 +18,7 @@ from nbutils.errors import CourseError
 class Candidates:
     """All that may be written next: every token, and then every span of the chunks retrieved for a prompt."""
 
-    def __init__(self, model: Any, table: PhraseTable, prompt: list[int], count: int | None, longest: int = 8) -> None:
+    def __init__(self, model: CoG, table: PhraseTable, prompt: list[int], count: int | None, longest: int = 8) -> None:
         table.check(model)
         self.prefix, self.found = model.prefix, table.retrieve(prompt, count)
         self.chunks, device = table.collection.chunks[self.found], model.prefix.mask.device
@@ -53,7 +53,7 @@ def choose(scores: Tensor, top_p: float, generator: torch.Generator) -> int:
 
 @torch.no_grad()
 def copy_steps(
-    model: Any,
+    model: CoG,
     table: PhraseTable | None,
     prompt: list[int],
     top_p: float = 0.0,
@@ -74,7 +74,7 @@ def copy_steps(
 
 
 def generate(
-    model: Any, table: PhraseTable | None, prompt: list[int], length: int = 128, **options: Any
+    model: CoG, table: PhraseTable | None, prompt: list[int], length: int = 128, **options: Any
 ) -> list[Phrase]:
     """Exactly `length` tokens, so the last phrase may be cut short. `options` are `top_p`, `seed` and `chunks`."""
     phrases, steps = [], copy_steps(model, table, prompt, **options)

@@ -1,17 +1,15 @@
 """L = L_p + L_t."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from nbutils.cog.data import CogBatch
-from nbutils.cog.model import span_scores
+from nbutils.cog.model import CoG, span_scores
 from nbutils.cog.tokenizer import PAD
 
 
-def candidate_scores(model: Any, queries: Tensor, batch: CogBatch) -> Tensor:
+def candidate_scores(model: CoG, queries: Tensor, batch: CogBatch) -> Tensor:
     """Every token, and then every span of the batch's sources: [questions, width] -> [questions, candidates]."""
     starts, ends = model.phrase(batch.sources)
     spans = span_scores(queries, starts, ends, batch.spans.first, batch.spans.last)
@@ -25,7 +23,7 @@ def info_nce(scores: Tensor, targets: Tensor, words: Tensor) -> Tensor:
     return F.cross_entropy(scores.masked_fill(twins, -torch.inf), targets)
 
 
-def cog_losses(model: Any, batch: CogBatch) -> tuple[Tensor, Tensor]:
+def cog_losses(model: CoG, batch: CogBatch) -> tuple[Tensor, Tensor]:
     """L_p, for choosing the next phrase among spans and tokens, and L_t, for the next token alone."""
     queries = model.prefix(batch.text[:, :-1]).flatten(0, 1)  # [batch × length, width]
     token_scores = model.prefix.token_scores(queries)

@@ -3,9 +3,16 @@
 import torch
 from torch import Tensor, nn
 
-from nbutils.bert.hints import distance_penalty
 from nbutils.cog.settings import CogSettings
-from nbutils.transformer import Encoder, TransformerSettings, causal_mask, padding_mask
+from nbutils.transformer import (
+    Encoder,
+    Roles,
+    TransformerSettings,
+    block_roles,
+    causal_mask,
+    distance_penalty,
+    padding_mask,
+)
 
 
 class PrefixEncoder(nn.Module):
@@ -52,6 +59,9 @@ class CoG(nn.Module):
             reader = Encoder(vocabulary_size, settings.phrase)
             reader.embedding.tokens = self.prefix.encoder.embedding.tokens  # what either learns of a word serves both
             self.phrase = PhraseEncoder(reader, settings.phrase)
+
+    def weight_roles(self) -> Roles:
+        return block_roles(self)
 
 
 def span_scores(queries: Tensor, starts: Tensor, ends: Tensor, first: Tensor, last: Tensor) -> Tensor:

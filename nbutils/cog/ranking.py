@@ -1,14 +1,13 @@
 """How high the true next phrase ranks among the spans of many chunks."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from nbutils.cog.data import CogBatch
-from nbutils.cog.model import span_scores
+from nbutils.cog.model import CoG, span_scores
 from nbutils.cog.tokenizer import PAD
 
 
@@ -24,7 +23,7 @@ def phrase_ranks(scores: Tensor, words: Tensor, targets: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def encoder_scores(model: Any, batch: CogBatch) -> Tensor:
+def encoder_scores(model: CoG, batch: CogBatch) -> Tensor:
     queries = model.eval().prefix(batch.text[:, :-1]).flatten(0, 1)[batch.asked]
     starts, ends = model.phrase(batch.sources)
     return span_scores(queries, starts, ends, batch.spans.first, batch.spans.last)

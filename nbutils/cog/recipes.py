@@ -1,33 +1,34 @@
 """Everything that decides how CoG is trained, for each profile."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from nbutils.cog.settings import CogSettings
-from nbutils.profiles import PROFILES, check_profile
-from nbutils.training import TrainingSettings
-from nbutils.training.settings import PassLimitedRecipe
+from nbutils.profiles import for_profile
+from nbutils.settings import Count, Whole
+from nbutils.training import PassLimitedRecipe, TrainingSettings
 from nbutils.transformer import TransformerSettings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(PassLimitedRecipe):
-    model: CogSettings
-    vocabulary_size: int
-    chunk: int  # tokens
-    batch_size: int  # texts, each as long as the context
-    sources: int  # chunks in a batch
-    max_passes: int = 10
+    UNUSED = ("decoder_layers", "tie_output")
+    model: CogSettings  # `but` gives a setting such as `width` to both encoders
+    vocabulary_size: Count
+    chunk: Count  # tokens
+    batch_size: Count  # texts, each as long as the context
+    sources: Whole  # chunks in a batch
+    max_passes: Count = 10
 
     def tokens_only(self) -> Self:
         """The rival: the same prefix encoder, text and steps, with L_t alone."""
-        return replace(self, model=replace(self.model, phrase=None), sources=0)
+        return self.but(phrase=None, sources=0)
 
 
 def _encoders(size: TransformerSettings, layers: tuple[int, int], context: int, chunk: int) -> CogSettings:
     return CogSettings(
-        prefix=replace(size, encoder_layers=layers[0], max_length=context),
-        phrase=replace(size, encoder_layers=layers[1], max_length=chunk),
+        prefix=size.but(encoder_layers=layers[0], max_length=context),
+        phrase=size.but(encoder_layers=layers[1], max_length=chunk),
     )
 
 
@@ -44,20 +45,18 @@ _LAPTOP = Recipe(
     batch_size=8,
     sources=128,
 )
-_QUICK = replace(
-    _LAPTOP,
-    model=_encoders(replace(_SMALL, width=48, feed_forward=96), layers=(1, 1), context=64, chunk=32),
-    training=replace(_LAPTOP.training, steps=100, evaluations=4),
+_QUICK = _LAPTOP.but(
+    model=_encoders(_SMALL.but(width=48, feed_forward=96), layers=(1, 1), context=64, chunk=32),
+    steps=100,
+    evaluations=4,
     vocabulary_size=1000,
     sources=48,
 )
-_SHIPPED = replace(_LAPTOP, training=replace(_LAPTOP.training, steps=4000, learning_rate=6e-3, evaluations=20))
+_SHIPPED = _LAPTOP.but(steps=4000, learning_rate=6e-3, evaluations=20)
 
 _BASE = TransformerSettings(width=768, heads=12, feed_forward=3072, norm="pre", activation="gelu")
 _PAPER = Recipe(
-    model=replace(
-        _encoders(_BASE, (12, 12), context=512, chunk=160), longest=16, released=("gpt2", "bert-base-uncased")
-    ),
+    model=_encoders(_BASE, (12, 12), context=512, chunk=160).but(longest=16, released=("gpt2", "bert-base-uncased")),
     training=TrainingSettings(steps=400_000, learning_rate=5e-5, warmup=0.01, cooldown=0.99, mixed_precision=True),
     vocabulary_size=50_259,
     chunk=160,  # about 128 words
@@ -68,5 +67,4 @@ _PAPER = Recipe(
 
 def recipe_for(profile: str) -> Recipe:
     """`paper` starts from GPT-2 and BERT. `shipped` made the shipped checkpoints."""
-    recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": _PAPER, "shipped": _SHIPPED}
-    return recipes[check_profile(profile, (*PROFILES, "shipped"))]
+    return for_profile(profile, quick=_QUICK, laptop=_LAPTOP, paper=_PAPER, shipped=_SHIPPED)

@@ -2,21 +2,21 @@
 
 import json
 import re
-from typing import Any
+from typing import cast
 
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from nbutils.bert import WordPiece, load_released
+from nbutils.bert import Bert, WordPiece, load_released
 from nbutils.bert.data import join_segments
-from nbutils.cog.model import PhraseEncoder, PrefixEncoder
+from nbutils.cog.model import CoG, PhraseEncoder, PrefixEncoder
 from nbutils.cog.settings import CogSettings
 from nbutils.cog.tokenizer import ByteTokenizer
 from nbutils.corpora.models import damaged_model, fetch_model
 from nbutils.corpora.text_files import read_text
 from nbutils.training import load_weights
-from nbutils.transformer import TransformerSettings
+from nbutils.transformer import EncoderLayer, Roles, TransformerSettings, block_roles
 
 _NAMES = {
     r"^(transformer\.)?": "encoder.",
@@ -74,9 +74,9 @@ def load_gpt2(name: str, device: torch.device | str = "cpu") -> tuple[PrefixEnco
         weights = _our_weights(safetensors.torch.load_file(files["model.safetensors"]))
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise damaged_model(name, files["config.json"]) from error
-    prefix: Any = PrefixEncoder(len(tokenizer), settings, hint=False)
+    prefix = PrefixEncoder(len(tokenizer), settings, hint=False)
     prefix.encoder.embedding.scale = 1.0
-    for layer in prefix.encoder.layers:
+    for layer in cast(list[EncoderLayer], prefix.encoder.layers):
         layer.feed_forward.activation = nn.GELU(approximate="tanh")
     load_weights(prefix, weights)
     return prefix.to(device).eval(), tokenizer
@@ -88,7 +88,7 @@ class BertReader(nn.Module):
     The two spell a word differently. A word's first token gets the state of its first piece, and the rest of its last.
     """
 
-    def __init__(self, bert: nn.Module, pieces: WordPiece, tokenizer: ByteTokenizer) -> None:
+    def __init__(self, bert: Bert, pieces: WordPiece, tokenizer: ByteTokenizer) -> None:
         super().__init__()
         self.bert, self.pieces, self.tokenizer = bert, pieces, tokenizer
         self.starts_word = tokenizer.starts_word.tolist()
@@ -116,11 +116,14 @@ class BertReader(nn.Module):
         return self.bert(tokens, segments)[rows, torch.tensor(places, device=chunks.device)]
 
 
-def released_cog(settings: CogSettings, tokenizer: ByteTokenizer) -> nn.Module:
-    """The same parts as a `CoG` has, with the released weights in them. BERT is given no hint."""
-    assert settings.released
-    model: Any = nn.Module()
-    model.settings, model.prefix = settings, load_gpt2(settings.released[0])[0]
-    if settings.phrase:
-        model.phrase = PhraseEncoder(BertReader(*load_released(settings.released[1]), tokenizer), settings.phrase)
-    return model
+class ReleasedCoG(CoG):
+    """The same parts, with the released weights in them. BERT is given no hint."""
+
+    def __init__(self, settings: CogSettings, tokenizer: ByteTokenizer, gpt2: str, bert: str) -> None:
+        nn.Module.__init__(self)  # CoG's own would draw two large encoders, only to drop them
+        self.settings, self.prefix = settings, load_gpt2(gpt2)[0]
+        if settings.phrase:
+            self.phrase = PhraseEncoder(BertReader(*load_released(bert), tokenizer), settings.phrase)
+
+    def weight_roles(self) -> Roles:
+        return block_roles(self, *(part.word_head for part in self.modules() if isinstance(part, Bert)))

@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 
 from nbutils.bert.wordpiece import split_words
+from nbutils.cog.model import PrefixEncoder
 from nbutils.cog.tokenizer import PAD, UNK, ByteTokenizer
 
 
@@ -40,7 +40,7 @@ def bootstrap_interval(differences: Sequence[float], draws: int = 10_000) -> tup
 
 @torch.no_grad()
 def judged_perplexity(
-    judge: Any, tokenizer: ByteTokenizer, prompts: Sequence[str], continuations: Sequence[str]
+    judge: PrefixEncoder, tokenizer: ByteTokenizer, prompts: Sequence[str], continuations: Sequence[str]
 ) -> float:
     """The perplexity of the continuations under another model, which reads each prompt first. [UNK] is not scored."""
     nats = []

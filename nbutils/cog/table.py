@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,19 +11,25 @@ import torch
 from torch import Tensor
 
 from nbutils.cog.collection import Collection
+from nbutils.cog.model import CoG
 from nbutils.cog.tokenizer import UNK, ByteTokenizer
 from nbutils.errors import CourseError
 from nbutils.files import cache_folder
-from nbutils.training.tensor_files import copy_weights, read_tensors, seal, write_tensors
+from nbutils.training.tensor_files import read_tensors, seal, write_tensors
 
 MAX_NUMBERS = 2**29  # 1 GB in float16: about four million positions of the shipped model
 _POSITIONS_AT_ONCE = 4096
 
 
-def weights_hash(model: Any) -> str:
+def _chunk_size(model: CoG) -> int:
     if not model.settings.phrase:
         raise CourseError("This is a token-by-token model: it has no phrase encoder, so it cannot use a table.")
-    return seal(copy_weights(model.phrase), None)
+    return model.settings.phrase.max_length
+
+
+def weights_hash(model: CoG) -> str:
+    _chunk_size(model)  # refuses a model with no phrase encoder
+    return seal({name: weight.detach().cpu() for name, weight in model.phrase.named_parameters()}, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +40,7 @@ class PhraseTable:
 
     @classmethod
     @torch.no_grad()
-    def encode(cls, model: Any, collection: Collection) -> Self:
+    def encode(cls, model: CoG, collection: Collection) -> Self:
         made_by, width, size = weights_hash(model), model.settings.prefix.width, collection.chunks.size(1)
         _check_size(collection.chunks.numel(), width)
         rows, step = torch.empty(len(collection), size, width, dtype=torch.float16), max(1, _POSITIONS_AT_ONCE // size)
@@ -46,7 +52,7 @@ class PhraseTable:
     def __getitem__(self, chunks: slice) -> Self:
         return replace(self, collection=self.collection[chunks], rows=self.rows[chunks])
 
-    def check(self, model: Any) -> None:
+    def check(self, model: CoG) -> None:
         if self.made_by != weights_hash(model):
             raise CourseError("This phrase table was made by other weights: build it again with this model.")
 
@@ -55,7 +61,7 @@ class PhraseTable:
         write_tensors(path, tensors, {"made_by": self.made_by})
 
     @classmethod
-    def load(cls, path: Path, model: Any, tokenizer: ByteTokenizer) -> Self:
+    def load(cls, path: Path, model: CoG, tokenizer: ByteTokenizer) -> Self:
         tensors, header = read_tensors(path)
         if tensors.keys() != {"chunks", "documents", "rows"}:
             raise CourseError(f"{path} is not a phrase table.")
@@ -88,7 +94,7 @@ def _check_size(positions: int, width: int) -> None:
 
 
 def build_table(
-    model: Any, tokenizer: ByteTokenizer, documents: Sequence[str], limit: int | None = None
+    model: CoG, tokenizer: ByteTokenizer, documents: Sequence[str], limit: int | None = None
 ) -> PhraseTable:
     """The table of these documents, or of their first `limit` positions. It is kept in the user's cache folder."""
     made_by, encoded, positions = weights_hash(model), [], 0
@@ -98,8 +104,8 @@ def build_table(
             break
         encoded.append(tokenizer.encode(document, room - positions))
         _check_size(positions := positions + len(encoded[-1]), model.settings.prefix.width)
-    collection = Collection.of(encoded, tokenizer, model.settings.phrase.max_length)
-    name = seal({"chunks": collection.chunks, "documents": collection.documents}, [made_by, asdict(model.settings)])
+    collection = Collection.of(encoded, tokenizer, _chunk_size(model))
+    name = seal({"chunks": collection.chunks, "documents": collection.documents}, [made_by, model.settings])
     path = cache_folder() / "phrase-tables" / f"{name[:32]}.safetensors"
     with suppress(CourseError, OSError):  # a missing or damaged copy is simply made again
         return PhraseTable.load(path, model, tokenizer)

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,16 +15,17 @@ from nbutils.cog.data import CogBatch, make_batch
 from nbutils.cog.loss import cog_losses
 from nbutils.cog.model import CoG
 from nbutils.cog.recipes import Recipe
-from nbutils.cog.released import released_cog, released_tokenizer
+from nbutils.cog.released import ReleasedCoG, released_tokenizer
 from nbutils.cog.segmentation import segment
 from nbutils.cog.settings import CogSettings
 from nbutils.cog.tokenizer import ByteTokenizer
 from nbutils.corpora import Documents
-from nbutils.training import History, fit, load_weights, read_checkpoint, save_checkpoint
-from nbutils.training.checkpoints import run_notes, shipped_folder
+from nbutils.errors import CourseError
+from nbutils.training import Epoch, History, read_checkpoint, save_checkpoint, train_by_recipe
 from nbutils.training.tensor_files import seal
-from nbutils.transformer.initialise import quiet_initialise
+from nbutils.transformer import quiet_initialise
 
+Build = Callable[[int, CogSettings], CoG]  # from the vocabulary's size
 _SYSTEM = "CoG"
 _SHIPPED = {"shipped": "cog", "shipped-tokens": "cog-tokens"}
 _WATCHED_BATCHES = 6  # of dev, at each evaluation during a run
@@ -73,30 +74,31 @@ def new_cog(
     tokenizer: ByteTokenizer,
     seed: int = 0,
     device: torch.device | str = "cpu",
-    build: Callable = CoG,
-) -> Any:
+    build: Build = CoG,
+) -> CoG:
     torch.manual_seed(seed)
     if settings.released:
-        return released_cog(settings, tokenizer).to(device)
+        return ReleasedCoG(settings, tokenizer, *settings.released).to(device)
+    if settings.phrase and (settings.phrase.width != settings.prefix.width or settings.prefix.width % 2):
+        raise CourseError("CoG's two encoders need the same even width, since a query is cut into two halves.")
     model = build(len(tokenizer), settings)
     quiet_initialise(model)
     return model.to(device)
 
 
 def load_cog(
-    folder: Path | str = "shipped", device: torch.device | str = "cpu", build: Callable = CoG
-) -> tuple[Any, ByteTokenizer]:
+    folder: Path | str = "shipped", device: torch.device | str = "cpu", build: Build = CoG
+) -> tuple[CoG, ByteTokenizer]:
     """Read a checkpoint into a model made by `build`. "shipped-tokens" is the shipped token-by-token rival."""
-    stored = read_checkpoint(shipped_folder(_SHIPPED[str(folder)]) if folder in _SHIPPED else Path(folder), _SYSTEM)
+    stored = read_checkpoint(folder, _SYSTEM, _SHIPPED)
     tokenizer = ByteTokenizer(stored.vocabulary)
     with torch.random.fork_rng(devices=[]):
-        model = new_cog(CogSettings.from_json(stored.settings["model"]), tokenizer, build=build)
-    load_weights(model, stored.weights)
-    return model.to(device).eval(), tokenizer
+        model = new_cog(stored.model_settings(CogSettings), tokenizer, build=build)
+    return stored.load_into(model, device), tokenizer
 
 
 def train_cog(
-    model: Any,
+    model: CoG,
     material: Material,
     recipe: Recipe,
     *,
@@ -109,40 +111,38 @@ def train_cog(
 ) -> History:
     """Train in place. `options` go to `nbutils.training.fit`."""
     train, device = material.train, model.prefix.mask.device
-    settings = recipe.training.adjusted(
-        min(recipe.training.steps, recipe.max_passes * math.ceil(len(train) / recipe.batch_size))
-    )
     batch_of = partial(make_batch, segment=segment, device=device)
     dev_batches = material.dev_batches(recipe, _WATCHED_BATCHES, segment=segment, device=device)
 
-    def batches(epoch: int) -> list[tuple[list[int], int]]:  # segmented only when their turn comes
-        chooser = random.Random(f"{seed} {epoch}")
+    def batches(epoch: Epoch) -> list[tuple[list[int], int]]:  # segmented only when their turn comes
+        chooser = random.Random(f"{seed} {epoch.number}")
         return [
             (rows, chooser.getrandbits(32)) for rows in _groups(len(train), recipe.batch_size, chooser.getrandbits(32))
         ]
 
-    def loss(model: Any, plan: tuple[list[int], int]) -> torch.Tensor:
+    def loss(model: CoG, plan: tuple[list[int], int]) -> torch.Tensor:
         phrases, tokens = losses(
             model, batch_of(train[plan[0]], material.chunks, recipe.model.longest, recipe.sources, plan[1])
         )
         return phrases + tokens
 
     @torch.no_grad()
-    def evaluate(model: Any) -> dict[str, float]:
+    def evaluate(model: CoG) -> dict[str, float]:
         phrases, tokens = torch.stack([torch.stack(losses(model, batch)) for batch in dev_batches]).mean(dim=0).tolist()
         return {"loss": phrases + tokens, "phrase_loss": phrases, "token_loss": tokens}
 
-    path = None if folder is None else Path(folder)
-    notes = {"model": asdict(model.settings)} | run_notes(recipe, settings, seed, command, material.corpus)
-    torch.manual_seed(seed)
-    return fit(
+    return train_by_recipe(
         model,
-        settings,
+        recipe,
+        corpus=material.corpus,
+        data=seal({"train": train.chunks, "dev": material.dev.chunks}, None),
+        steps_per_pass=math.ceil(len(train) / recipe.batch_size),
         batches=batches,
         loss_function=loss,
         evaluate=evaluate,
-        folder=path,
-        save=lambda: None if path is None else save_checkpoint(path, _SYSTEM, model, notes, train.tokenizer.stored),
-        identity=path and [asdict(recipe), seed, seal({"train": train.chunks, "dev": material.dev.chunks}, None)],
+        save=lambda path, notes: save_checkpoint(path, _SYSTEM, model, notes, train.tokenizer.stored),
+        seed=seed,
+        folder=folder,
+        command=command,
         **options,
     )

@@ -5,7 +5,7 @@ from nbutils.corpora.correction_files import Spelling, read_corrections
 from nbutils.corpora.corrections import Corrections, load_corrections
 from nbutils.corpora.loading import catalogue_pairs, load_corpus
 from nbutils.corpora.pair_files import read_pairs
-from nbutils.corpora.pairs import Corpus, Pair
+from nbutils.corpora.pairs import Corpus, Pair, Source
 from nbutils.corpora.running_text import Documents, Text, load_documents, load_text
 from nbutils.corpora.starter import AlignedPair, starter_sentences
 
@@ -15,6 +15,7 @@ __all__ = [
     "Corrections",
     "Documents",
     "Pair",
+    "Source",
     "Spelling",
     "Text",
     "catalogue_pairs",

@@ -1,6 +1,5 @@
 """From the `data` parameter to misspelt sentences, divided into train, dev and test."""
 
-import logging
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -11,11 +10,10 @@ from nbutils.corpora.catalogue import CATALOGUE, Unavailable, check_holds, fetch
 from nbutils.corpora.confusion import ConfusionSets, homophones, misspell, official_confusions
 from nbutils.corpora.correction_files import Spelling, read_corrections
 from nbutils.corpora.loading import check_data, load_corpus, real_or_starter
+from nbutils.corpora.pairs import Source
 from nbutils.corpora.starter import CREDIT, starter_sentences
-from nbutils.errors import CourseError
+from nbutils.errors import CourseError, log
 from nbutils.text.script import simplified_characters
-
-log = logging.getLogger("nbutils")
 
 MIN_SENTENCES = 100
 _BLOCK = 10  # neighbours often come from one essay, so they are held out together
@@ -23,10 +21,7 @@ _OPENING = 8  # a shorter sentence, such as a greeting, counts as leaked only wh
 
 
 @dataclass(frozen=True)
-class Corrections:
-    name: str
-    kind: str  # "real", "starter" or "other", as for a `Corpus`
-    credit: str
+class Corrections(Source):
     train: list[Spelling] = field(repr=False)
     dev: list[Spelling] = field(repr=False)
     test: list[Spelling] = field(repr=False)

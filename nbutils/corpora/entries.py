@@ -1,15 +1,12 @@
 """Every row of a user's file becomes an entry, so that none is dropped in silence."""
 
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nbutils.corpora.unpacking import File, plain_name
-from nbutils.errors import CourseError
-
-log = logging.getLogger("nbutils")
+from nbutils.errors import CourseError, log
 
 _NOTES = re.compile(r"(readme|licen[cs]e|copying|_about)(\.\w+)?")
 

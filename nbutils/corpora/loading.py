@@ -1,6 +1,5 @@
 """From the `data` parameter to a corpus."""
 
-import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -11,10 +10,8 @@ from nbutils.corpora.pair_files import iwslt_part, pair_entries
 from nbutils.corpora.pairs import Corpus, Pair, clean, simplified, split_pairs
 from nbutils.corpora.starter import CREDIT, starter_sentences
 from nbutils.corpora.text_files import one_spelling
-from nbutils.errors import CourseError
+from nbutils.errors import CourseError, log
 from nbutils.waiting import tracked
-
-log = logging.getLogger("nbutils")
 
 MIN_PAIRS = 20
 DATA_NAMES = ("auto", "real", "starter", *CATALOGUE)

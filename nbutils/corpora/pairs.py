@@ -15,10 +15,16 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Source:
+    """What every corpus says of itself."""
+
     name: str
     kind: str  # "real", "starter" or "other": which ranges its figures are held to
     credit: str
+
+
+@dataclass(frozen=True)
+class Corpus(Source):
     train: list[Pair] = field(repr=False)
     dev: list[Pair] = field(repr=False)
     test: list[Pair] = field(repr=False)

@@ -1,6 +1,5 @@
 """From the `data` parameter to running text: one stream, or separate documents."""
 
-import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -8,13 +7,12 @@ from pathlib import Path
 
 from nbutils.corpora.catalogue import CATALOGUE, check_holds, fetch
 from nbutils.corpora.loading import DATA_NAMES, check_data, real_or_starter
+from nbutils.corpora.pairs import Source
 from nbutils.corpora.starter import CREDIT, starter_documents
 from nbutils.corpora.text_files import one_spelling, read_text, split_lines, text_of
 from nbutils.corpora.unpacking import files_at
 from nbutils.corpora.wikipedia import cmrc_articles, dump_articles, natural_spacing, wikitext_articles
-from nbutils.errors import CourseError
-
-log = logging.getLogger("nbutils")
+from nbutils.errors import CourseError, log
 
 MAX_MILLION_CHARACTERS = 50
 MIN_CHARACTERS = 2000
@@ -23,19 +21,13 @@ _SUFFIXES = (".txt", ".md")
 
 
 @dataclass(frozen=True)
-class Text:
-    name: str
-    kind: str  # "real", "starter" or "other", as for a `Corpus`
-    credit: str
+class Text(Source):
     train: str = field(repr=False)
     dev: str = field(repr=False)
 
 
 @dataclass(frozen=True)
-class Documents:
-    name: str
-    kind: str
-    credit: str
+class Documents(Source):
     train: list[str] = field(repr=False)
     dev: list[str] = field(repr=False)
     test: list[str] = field(default_factory=list, repr=False)  # only WikiText-2 has one

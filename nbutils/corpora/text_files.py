@@ -1,6 +1,5 @@
 """Bytes to lines of text."""
 
-import logging
 import re
 import unicodedata
 from pathlib import Path
@@ -9,10 +8,8 @@ from charset_normalizer import from_bytes
 
 from nbutils.corpora.entries import NothingFound
 from nbutils.corpora.unpacking import File, files_at
-from nbutils.errors import CourseError
+from nbutils.errors import CourseError, log
 from nbutils.text.script import simplified_characters
-
-log = logging.getLogger("nbutils")
 
 _OTHER_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950"]
 MAX_LINE = 100_000  # characters, where a line is a record; running text and XML may be one line

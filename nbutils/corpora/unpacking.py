@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import io
-import logging
 import lzma
 import os
 import re
@@ -16,9 +15,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from nbutils.errors import CourseError
-
-log = logging.getLogger("nbutils")
+from nbutils.errors import CourseError, log
 
 MAX_MEGABYTES = 500  # on disk, and again when unpacked
 MAX_FILES = 200_000

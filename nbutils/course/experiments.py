@@ -1,12 +1,11 @@
 """Experiments too long for a lesson: run by a script in `benchmarks/`, and stored with their settings."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nbutils.files import course_folder, write_json
-from nbutils.training.tensor_files import FORMAT_VERSION, check_version
+from nbutils.files import course_folder, read_json, write_json
+from nbutils.training.formats import FORMAT_VERSION, check_version, described
 
 
 def experiment_path(name: str) -> Path:
@@ -15,7 +14,7 @@ def experiment_path(name: str) -> Path:
 
 def read_experiment(name: str) -> dict[str, Any]:
     """Its `command`, `data`, the `settings` of each variant, and for each variant a list of `runs`, one a seed."""
-    stored = json.loads(experiment_path(name).read_bytes())
+    stored = read_json(experiment_path(name))
     check_version(stored.get("format_version"), experiment_path(name))
     return stored
 
@@ -47,7 +46,7 @@ def run_experiment(
     run: Callable[[str, int], dict[str, Any]],
 ) -> None:
     """Store `run(variant, seed)` as each finishes. Stored runs whose settings are unchanged are not run again."""
-    settings = json.loads(json.dumps(settings))  # as they will be read back, with lists for tuples
+    settings = described(settings)
     old: dict[str, Any] = read_experiment(name) if experiment_path(name).exists() else {"data": None}
     same = [
         variant for variant in settings if old["data"] == data and old["settings"].get(variant) == settings[variant]

@@ -14,6 +14,7 @@ from nbutils.corpora import (
     Corrections,
     Documents,
     Pair,
+    Source,
     Text,
     catalogue_pairs,
     load_corpus,
@@ -27,8 +28,9 @@ from nbutils.course.parameters import assigned_names, convert, refuse_unknown
 from nbutils.plots.html import notice, rounded, table_html
 from nbutils.plots.style import use_course_style
 
+_DEFAULTS = {"profile": "laptop", "data": "auto", "seed": 0, "device": "auto"}
 T = TypeVar("T")
-Loaded = TypeVar("Loaded", Corpus, Text, Documents, Corrections)
+Loaded = TypeVar("Loaded", bound=Source)
 
 
 @dataclass
@@ -38,7 +40,7 @@ class Lesson:
     seed: int
     device: torch.device
     options: dict[str, Any]  # the lesson's further parameters
-    corpus: Corpus | Text | Documents | Corrections | None = None
+    corpus: Source | None = None
 
     def by_profile(self, *, quick: T, laptop: T, paper: T | None = None) -> T:
         """The value for this run's profile; `paper` is `laptop`'s unless it is given."""
@@ -64,14 +66,8 @@ class Lesson:
 
     def released(self, load: Callable[..., T], name: str, **options: Any) -> T | None:
         """A released model, which the lesson can do without: None, under a notice, in `quick` or with no network."""
-        if self.profile == "quick":
-            notice(f"Leaving out {name}, because the quick profile downloads no model.")
-            return None
-        try:
-            return load(name, self.device, **options)
-        except Unavailable as error:
-            notice(f"Leaving out {name}, because {error}")
-            return None
+        reason = "the quick profile downloads no model." * (self.profile == "quick")
+        return _unless(reason, name, lambda: load(name, self.device, **options))
 
     def extra_pairs(self, name: str) -> list[Pair]:
         """A catalogue corpus that the lesson can do without: none, under a notice, if it is not to be had."""
@@ -81,14 +77,8 @@ class Lesson:
         return self._extra(load_documents, name)
 
     def _extra(self, load: Callable[[str], T], name: str) -> T | None:
-        if self.corpus and self.corpus.kind == "starter":
-            notice(f"Leaving out {name}, because this run uses the starter data.")
-            return None
-        try:
-            return load(name)
-        except Unavailable as error:
-            notice(f"Leaving out {name}, because {error}")
-            return None
+        reason = "this run uses the starter data." * bool(self.corpus and self.corpus.kind == "starter")
+        return _unless(reason, name, lambda: load(name))
 
     def sample(self, items: list[T], count: int) -> list[T]:
         """At most `count` items, the same ones whatever the seed, so that a score on them stays sharp."""
@@ -108,14 +98,25 @@ class Lesson:
         display(bundle, raw=True)
 
 
+def _unless(reason: str, name: str, load: Callable[[], T]) -> T | None:
+    """None, under a notice, if there is a reason to do without it or it is not to be had."""
+    try:
+        if not reason:
+            return load()
+    except Unavailable as error:
+        reason = str(error)
+    notice(f"Leaving out {name}, because {reason}")
+    return None
+
+
 def start_lesson(**parameters: Any) -> Lesson:
     """Check and convert the parameters, seed the random generators and set the plots' style."""
     shell = get_ipython()
     for cell in shell.user_ns.get("In", []) if shell else []:
         if cell.startswith("# Parameters\n"):  # the cell that papermill injects; papermill itself only warns
             refuse_unknown(assigned_names(cell), parameters)
-    options = {name: convert(name, value) for name, value in parameters.items()}
-    profile, data, seed, device = (options.pop(name) for name in ("profile", "data", "seed", "device"))
+    options = {name: convert(name, value) for name, value in (_DEFAULTS | parameters).items()}
+    profile, data, seed, device = map(options.pop, _DEFAULTS)
     random.seed(seed)
     torch.manual_seed(seed)
     torch.set_printoptions(precision=2, sci_mode=False, linewidth=110)

@@ -65,6 +65,7 @@ _OPTIONAL = {"steps", "learning_rate", "resume_from", "checkpoint", "layers", "w
 def convert(name: str, value: Any) -> Any:
     if name in _OPTIONAL and value in (None, "None", ""):
         return None
+    refuse_unknown([name], _CONVERTERS)
     converter, wanted = _CONVERTERS[name]
     try:
         return converter(value)

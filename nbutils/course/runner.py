@@ -14,6 +14,7 @@ from nbutils.course.figures import Figure, drift, read_expected, read_figures
 from nbutils.course.notebooks import read_notebook, tagged
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
 from nbutils.errors import CourseError
+from nbutils.files import sole_use
 
 _PATH_PARAMETERS = ("data", "resume_from", "checkpoint", "weights", "own_text", "wang271k")
 _CELL_SECONDS = {"quick": 900, "laptop": 7200, "paper": None}  # for a hung cell, not a slow machine
@@ -43,26 +44,27 @@ def run_lessons(lessons: Sequence[Path], parameters: dict[str, Any], out: Path, 
     if known := sorted({name for names in declared.values() for name in names}):
         refuse_unknown(parameters, known)
     values = {name: _checked(name, value) for name, value in parameters.items()}
-    out.mkdir(parents=True, exist_ok=True)
-    results = []
-    for lesson in lessons:
-        print(f"{lesson.stem:24}", end=" ", file=sys.stderr, flush=True)
-        result = Result(lesson.stem, values["profile"])
-        with watching_children() as sizes:
-            _execute(lesson, {name: values[name] for name in declared[lesson] if name in values}, out, result)
-        result.peak_mb = max(sizes) // 10**6
-        ranges = read_expected(lesson.with_name("expected.toml")) if check else {}
-        result.ranges = ranges.get(lesson.stem, {}).get(result.profile, {}).get(result.data, {})
-        if check and not result.problems:
-            result.problems = drift(result.figures, result.ranges, f"{lesson.stem}.{result.profile}.{result.data}")
-            if result.data == "starter" and values.get("data") != "starter":
-                result.problems.append("fell back to the starter data; ask for that with --data starter")
-        notice = "STARTER DATA (synthetic)" if result.data == "starter" else f"{result.data} data"
-        print(f"{result.status} {result.seconds:6.1f} s   {notice}", file=sys.stderr)
-        for problem in result.problems:
-            print(f"  {lesson.stem}: {problem}", file=sys.stderr)
-        results.append(result)
-    return results
+    with sole_use(out):
+        return [_run(lesson, declared[lesson], values, out, check) for lesson in lessons]
+
+
+def _run(lesson: Path, declared: list[str], values: dict[str, Any], out: Path, check: bool) -> Result:
+    print(f"{lesson.stem:24}", end=" ", file=sys.stderr, flush=True)
+    result = Result(lesson.stem, values["profile"])
+    with watching_children() as sizes:
+        _execute(lesson, {name: values[name] for name in declared if name in values}, out, result)
+    result.peak_mb = max(sizes) // 10**6
+    ranges = read_expected(lesson.with_name("expected.toml")) if check else {}
+    result.ranges = ranges.get(lesson.stem, {}).get(result.profile, {}).get(result.data, {})
+    if check and not result.problems:
+        result.problems = drift(result.figures, result.ranges, f"{lesson.stem}.{result.profile}.{result.data}")
+        if result.data == "starter" and values.get("data") != "starter":
+            result.problems.append("fell back to the starter data; ask for that with --data starter")
+    notice = "STARTER DATA (synthetic)" if result.data == "starter" else f"{result.data} data"
+    print(f"{result.status} {result.seconds:6.1f} s   {notice}", file=sys.stderr)
+    for problem in result.problems:
+        print(f"  {lesson.stem}: {problem}", file=sys.stderr)
+    return result
 
 
 def _declared(lesson: Path) -> list[str]:

@@ -14,6 +14,8 @@ import typer
 from nbutils.course.notebooks import find_lessons, read_notebook, tagged, write_notebook
 from nbutils.errors import CourseError
 
+_NOT_TAUGHT = "\n\n    def weight_roles("  # a model's last method, which the lessons do without
+
 
 def definitions(module: str, names: list[str]) -> str:
     path = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py")
@@ -22,7 +24,7 @@ def definitions(module: str, names: list[str]) -> str:
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             first = min(part.lineno for part in [node, *node.decorator_list])
-            found[node.name] = "\n".join(source.split("\n")[first - 1 : node.end_lineno])
+            found[node.name] = "\n".join(source.split("\n")[first - 1 : node.end_lineno]).partition(_NOT_TAUGHT)[0]
     if missing := [name for name in names if name not in found]:
         raise CourseError(f"nbutils.{module} does not define {missing[0]}.")
     return "\n\n\n".join(found[name] for name in names)

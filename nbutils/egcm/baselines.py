@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import torch
 
-from nbutils.bert import WordPiece
+from nbutils.bert import Bert, WordPiece
 from nbutils.corpora import Spelling
 from nbutils.corpora.confusion import ConfusionSets
 from nbutils.egcm.reading import Reading
@@ -41,7 +40,7 @@ def look_up(table: dict[str, str], text: str) -> str:
 
 @torch.no_grad()
 def zero_shot(
-    bert: Any, tokenizer: WordPiece, confusions: ConfusionSets, text: str, reading: Reading, margin: float = 6.0
+    bert: Bert, tokenizer: WordPiece, confusions: ConfusionSets, text: str, reading: Reading, margin: float = 6.0
 ) -> str:
     """Take the likeliest character that sounds like the written one, if it leads that by `margin` nats."""
     mended = list(text)
@@ -58,7 +57,7 @@ def zero_shot(
 
 
 def baseline_outputs(
-    bert: Any,
+    bert: Bert,
     tokenizer: WordPiece,
     train: Iterable[Spelling],
     confusions: ConfusionSets,

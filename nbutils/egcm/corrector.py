@@ -8,17 +8,17 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from nbutils.bert import WordPiece, load_released
+from nbutils.bert import Bert, WordPiece, load_released
 from nbutils.egcm.alphabet import Alphabet
 from nbutils.egcm.decoding import mask_predict
-from nbutils.egcm.detection import by_length, guidance
+from nbutils.egcm.detection import BATCH_TOKENS, guidance
 from nbutils.egcm.lines import in_own_script, same_word, windows
 from nbutils.egcm.model import Egcm
 from nbutils.egcm.reading import Reading, read, stack
 from nbutils.egcm.settings import EgcmSettings
+from nbutils.text.batching import by_length
 from nbutils.text.script import is_chinese, simplified_characters
-from nbutils.training import load_weights, read_checkpoint, save_checkpoint
-from nbutils.training.checkpoints import shipped_folder
+from nbutils.training import read_checkpoint, save_checkpoint
 
 _SYSTEM = "EGCM"
 _PIECES_AT_ONCE = 128  # bounds the memory, however long the input
@@ -26,7 +26,7 @@ _PIECES_AT_ONCE = 128  # bounds the memory, however long the input
 
 @dataclass
 class Corrector:
-    model: Any
+    model: Egcm
     tokenizer: WordPiece
     decode: Callable = mask_predict
 
@@ -35,18 +35,17 @@ class Corrector:
         cls,
         folder: Path | str = "shipped",
         device: torch.device | str = "cpu",
-        released: tuple | None = None,
+        released: tuple[Bert, WordPiece] | None = None,
         **parts: Callable,
     ) -> Self:
         """A checkpoint holds only what was trained. `released` is its BERT and tokenizer, if loaded already."""
-        stored = read_checkpoint(shipped_folder("egcm") if folder == "shipped" else Path(folder), _SYSTEM)
-        settings = EgcmSettings(**stored.settings["model"])
+        stored = read_checkpoint(folder, _SYSTEM, {"shipped": "egcm"})
+        settings = stored.model_settings(EgcmSettings)
         bert, tokenizer = released or load_released(settings.bert, device)
         model = Egcm(
             bert, Alphabet(stored.vocabulary["characters"], stored.vocabulary["slips"], tokenizer), settings, **parts
         )
-        load_weights(model, stored.weights)
-        return cls(model.to(device).eval(), tokenizer)
+        return cls(stored.load_into(model, device), tokenizer)
 
     def save(self, folder: Path, notes: dict[str, Any]) -> None:
         vocabulary = {"characters": self.model.alphabet.characters, "slips": self.model.alphabet.slips}
@@ -83,7 +82,7 @@ class Corrector:
     def mend(self, texts: Sequence[str], readings: Sequence[Reading], **options: Any) -> list[str]:
         """Correct short texts in simplified script that BERT has read already. `options` go to `drafts`."""
         mended = list(texts)
-        for rows in by_length([len(text) + 2 for text in texts]):
+        for rows in by_length([len(text) + 2 for text in texts], BATCH_TOKENS):
             batch = stack([readings[row] for row in rows], self.device)
             *_, (_, draft) = self.drafts(batch, **options)
             for n, place in (draft != batch.tokens).nonzero().tolist():

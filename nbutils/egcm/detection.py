@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from nbutils.bert import WordPiece
-from nbutils.text import pad
+from nbutils.bert import Bert, WordPiece
+from nbutils.text.batching import by_length, pad
 from nbutils.text.script import is_chinese
 
 STRIDE = 5
-_BATCH_TOKENS = 768  # enough to keep a CPU busy; more only costs memory
+BATCH_TOKENS = 768  # enough to keep a CPU busy; more only costs memory
 
 
 def character_ids(text: str, tokenizer: WordPiece) -> Tensor:
@@ -44,7 +43,7 @@ def ranks_of(logits: Tensor, written: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def exact_ranks(bert: Any, tokenizer: WordPiece, text: str) -> Tensor:
+def exact_ranks(bert: Bert, tokenizer: WordPiece, text: str) -> Tensor:
     """The paper's way, with one masked copy for each Chinese character: [length], 0 where nothing is checked."""
     tokens, device = character_ids(text, tokenizer), next(bert.parameters()).device
     checked, ranks = chinese_ids(tokenizer)[tokens], torch.zeros_like(tokens)
@@ -62,27 +61,17 @@ def guidance(tokens: Tensor, ranks: Tensor, k: int, mask_id: int) -> tuple[Tenso
     return gam, tokens.masked_fill(gam == 0, mask_id)
 
 
-def by_length(lengths: Sequence[int], budget: int = _BATCH_TOKENS) -> list[list[int]]:
-    """Row numbers in batches of like length, each of at most `budget` tokens with its padding, or of one row."""
-    batches: list[list[int]] = []
-    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if not batches or (len(batches[-1]) + 1) * lengths[row] > budget:
-            batches.append([])
-        batches[-1].append(row)
-    return batches
-
-
 @torch.no_grad()
-def read_rows(bert: Any, rows: Sequence[Tensor]) -> Iterator[tuple[int, Tensor]]:
+def read_rows(bert: Bert, rows: Sequence[Tensor]) -> Iterator[tuple[int, Tensor]]:
     """Each row's number and BERT's states for it, [length, width], shortest first."""
     device = next(bert.parameters()).device
-    for batch in by_length([len(row) for row in rows]):
+    for batch in by_length([len(row) for row in rows], BATCH_TOKENS):
         tokens = pad([rows[number].tolist() for number in batch], device)
         for number, states in zip(batch, bert(tokens, torch.zeros_like(tokens)).cpu(), strict=True):
             yield number, states[: len(rows[number])]
 
 
-def masked_states(bert: Any, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart) -> list[Tensor]:
+def masked_states(bert: Bert, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart) -> list[Tensor]:
     """For each text, BERT's state at each Chinese character while that character is masked: [length, width]."""
     sentences = [character_ids(text, tokenizer) for text in texts]
     copies = [(n, hidden) for n, tokens in enumerate(sentences) for hidden in plan(chinese_ids(tokenizer)[tokens])]
@@ -94,7 +83,7 @@ def masked_states(bert: Any, tokenizer: WordPiece, texts: Sequence[str], plan: C
 
 
 @torch.no_grad()
-def ranks_from(bert: Any, tokenizer: WordPiece, tokens: Tensor, states: Tensor) -> Tensor:
+def ranks_from(bert: Bert, tokenizer: WordPiece, tokens: Tensor, states: Tensor) -> Tensor:
     """Ranks from one text's `masked_states`. The head runs only where there is something to check: [length]."""
     checked, ranks = chinese_ids(tokenizer)[tokens], torch.zeros_like(tokens)
     logits = bert.word_logits(states[checked].to(next(bert.parameters())))  # [checked, vocabulary]
@@ -102,6 +91,6 @@ def ranks_from(bert: Any, tokenizer: WordPiece, tokens: Tensor, states: Tensor) 
     return ranks
 
 
-def fast_ranks(bert: Any, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart) -> list[Tensor]:
+def fast_ranks(bert: Bert, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart) -> list[Tensor]:
     found = zip(texts, masked_states(bert, tokenizer, texts, plan), strict=True)
     return [ranks_from(bert, tokenizer, character_ids(text, tokenizer), states) for text, states in found]

@@ -1,11 +1,10 @@
 """The corrector's output head: BERT's own, with the course's two hints."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from nbutils.bert import Bert
 from nbutils.egcm.alphabet import LIKENESS, Alphabet
 from nbutils.egcm.reading import Reading
 from nbutils.egcm.settings import EgcmSettings
@@ -14,19 +13,15 @@ from nbutils.egcm.settings import EgcmSettings
 class OutputHead(nn.Module):
     """From the decoder's vectors to a score for every character of the alphabet."""
 
-    characters: Tensor
-    bias: Tensor
-    places: Tensor
-    likeness: Tensor
-
-    def __init__(self, bert: Any, alphabet: Alphabet, settings: EgcmSettings) -> None:
+    def __init__(self, bert: Bert, alphabet: Alphabet, settings: EgcmSettings) -> None:
         super().__init__()
         self.settings = settings
         self.borrowed = (bert.word_head.layers,)  # in a tuple, so that it is neither trained nor saved
-        self.register_buffer("characters", bert.embedding.tokens.weight.detach()[alphabet.ids])
-        self.register_buffer("bias", bert.word_head.bias.detach()[alphabet.ids])
-        self.register_buffer("places", alphabet.places)
-        self.register_buffer("likeness", alphabet.likeness)
+        # These come from BERT and the alphabet, so a checkpoint need not hold them.
+        self.characters = nn.Buffer(bert.embedding.tokens.weight.detach()[alphabet.ids], persistent=False)
+        self.bias = nn.Buffer(bert.word_head.bias.detach()[alphabet.ids], persistent=False)
+        self.places = nn.Buffer(alphabet.places, persistent=False)
+        self.likeness = nn.Buffer(alphabet.likeness, persistent=False)
         self.widen = nn.Linear(settings.width, bert.settings.width)
         self.trust = nn.Linear(settings.width, 2)  # in Encoder_s, and in the detector
         self.hint = nn.Linear(settings.width, len(LIKENESS))

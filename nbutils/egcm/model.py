@@ -2,17 +2,27 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from nbutils.bert.hints import distance_penalty
+from nbutils.bert import Bert
 from nbutils.egcm.alphabet import Alphabet
 from nbutils.egcm.head import OutputHead
 from nbutils.egcm.reading import Reading
 from nbutils.egcm.settings import EgcmSettings
-from nbutils.transformer import EncoderLayer, FeedForward, MultiHeadAttention, Residual, padding_mask
+from nbutils.transformer import (
+    EncoderLayer,
+    FeedForward,
+    MultiHeadAttention,
+    Residual,
+    Roles,
+    block_roles,
+    distance_penalty,
+    padding_mask,
+)
+from nbutils.transformer.biases import with_mask
 
 
 def focus_mask(gam: Tensor, tokens: Tensor) -> Tensor:
@@ -24,8 +34,7 @@ def focus_mask(gam: Tensor, tokens: Tensor) -> Tensor:
 
 def nearby(visible: Tensor, heads: int) -> Tensor:
     """The same mask as a soft one that also favours near keys: [batch, heads, query, key]."""
-    penalty = distance_penalty(visible.size(-1), heads, visible.device)
-    return torch.where(visible, penalty, torch.finfo(penalty.dtype).min)
+    return with_mask(distance_penalty(visible.size(-1), heads, visible.device), visible)
 
 
 class TwoMemoryLayer(nn.Module):
@@ -58,7 +67,7 @@ class Memory(NamedTuple):
 class Egcm(nn.Module):
     def __init__(
         self,
-        bert: Any,
+        bert: Bert,
         alphabet: Alphabet,
         settings: EgcmSettings,
         focus: Callable = focus_mask,
@@ -99,3 +108,7 @@ class Egcm(nn.Module):
         for layer in self.layers["decoder"].children():
             x = layer(x, memory.plain, memory.focused, mask)
         return self.head(self.norms[1](x[masked]), Reading(*(part[masked] for part in memory.reading)))
+
+    def weight_roles(self) -> Roles:
+        tuned = self.tuned.weight_roles().hidden if self.tuned else []  # trained already, so never silenced
+        return block_roles(self.layers)._replace(hidden=[self.layers, *tuned])

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from nbutils.bert import WordPiece
+from nbutils.bert import Bert, WordPiece
 from nbutils.egcm.detection import STRIDE, character_ids, guidance, masked_states, ranks_from, read_rows
 from nbutils.errors import CourseError
 from nbutils.files import cache_folder
-from nbutils.training.tensor_files import fingerprint, read_tensors, write_tensors
+from nbutils.training.formats import fingerprint
+from nbutils.training.tensor_files import read_tensors, write_tensors
 
 _SHARD = 256  # sentences in a file; an interrupted run loses at most one
 
@@ -26,7 +27,7 @@ class Reading(NamedTuple):
     blanked: Tensor  # the detector's state at each character while that one was masked: [length, BERT's width]
 
 
-def read(bert: Any, tokenizer: WordPiece, texts: Sequence[str]) -> list[Reading]:
+def read(bert: Bert, tokenizer: WordPiece, texts: Sequence[str]) -> list[Reading]:
     """States are kept in float16, which halves the memory."""
     rows = [character_ids(text, tokenizer) for text in texts]
     states, blanked = dict(read_rows(bert, rows)), [each.half() for each in masked_states(bert, tokenizer, texts)]
@@ -36,7 +37,7 @@ def read(bert: Any, tokenizer: WordPiece, texts: Sequence[str]) -> list[Reading]
     ]
 
 
-def cached_read(bert: Any, tokenizer: WordPiece, texts: Sequence[str], name: str) -> list[Reading]:
+def cached_read(bert: Bert, tokenizer: WordPiece, texts: Sequence[str], name: str) -> list[Reading]:
     """`read`, through the user's cache folder. `name` is that of a released model, whose weights never change."""
     readings: list[Reading] = []
     for start in range(0, len(texts), _SHARD):
@@ -62,7 +63,7 @@ def stack(readings: Sequence[Reading], device: torch.device | str = "cpu") -> Re
     return Reading(tokens, ranks, states.float(), blanked.float())
 
 
-def hide_suspects(bert: Any, tokenizer: WordPiece, readings: Sequence[Reading], k: int) -> list[Reading]:
+def hide_suspects(bert: Bert, tokenizer: WordPiece, readings: Sequence[Reading], k: int) -> list[Reading]:
     """For an experiment: Encoder_s reads the GFI, and so never sees what was written at a suspect."""
     states = dict(read_rows(bert, [guidance(each.tokens, each.ranks, k, tokenizer.mask)[1] for each in readings]))
     return [each._replace(states=states[n].half()) for n, each in enumerate(readings)]

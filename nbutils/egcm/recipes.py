@@ -1,26 +1,29 @@
 """Everything that decides how a corrector is trained, for each profile."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
 
 from nbutils.egcm.settings import EgcmSettings
-from nbutils.profiles import PROFILES, check_profile
-from nbutils.training import TrainingSettings
-from nbutils.training.settings import PassLimitedRecipe
+from nbutils.profiles import for_profile
+from nbutils.settings import Count, Whole
+from nbutils.training import PassLimitedRecipe, TrainingSettings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(PassLimitedRecipe):
+    UNUSED = ("tie_output", "max_length")
     model: EgcmSettings
-    real: int | None  # how many of the corpus's training sentences, from the end; None is all
-    made: int  # sentences with made errors
-    dev: int | None
-    batch_tokens: int = 1024
+    real: Whole | None  # how many of the corpus's training sentences, from the end; None is all
+    made: Whole  # sentences with made errors
+    dev: Count | None
+    batch_tokens: Count = 1024
     masks: Literal["guided", "random"] = "guided"
-    gamma: float = 2.0
+    gamma: Annotated[float, Field(allow_inf_nan=False)] = 2.0
 
     def with_model(self, **changes: Any) -> Self:
-        return replace(self, model=replace(self.model, **changes))
+        return self.but(model=self.model.but(**changes))
 
 
 _SHIPPED = Recipe(
@@ -43,13 +46,8 @@ _SHIPPED = Recipe(
     dev=None,
     max_passes=4,
 )
-_LAPTOP = replace(_SHIPPED, real=512, made=128, dev=256)
-_QUICK = replace(
-    _LAPTOP.with_model(width=32, feed_forward=64),
-    training=replace(_LAPTOP.training, steps=30, learning_rate=1e-2, evaluations=2),
-    batch_tokens=256,
-    dev=64,
-)
+_LAPTOP = _SHIPPED.but(real=512, made=128, dev=256)
+_QUICK = _LAPTOP.but(width=32, feed_forward=64, steps=30, learning_rate=1e-2, evaluations=2, batch_tokens=256, dev=64)
 _PAPER = Recipe(
     model=EgcmSettings(
         width=512,
@@ -76,16 +74,16 @@ _PAPER = Recipe(
 
 def ablation_recipes() -> dict[str, Recipe]:
     """The variants of the stored experiment: the shipped recipe, cut short and on a third of its sentences."""
-    whole = replace(_SHIPPED, real=2048, made=768, training=replace(_SHIPPED.training, steps=300, evaluations=1))
-    no_hints = whole.with_model(detector_hint=False, likeness_hint=False)
+    whole = _SHIPPED.but(real=2048, made=768, steps=300, evaluations=1)
+    no_hints = whole.but(detector_hint=False, likeness_hint=False)
     return {
         "whole": whole,
-        "no GAM": whole.with_model(focus=False),
-        "no confusion loss": replace(whole, gamma=0.0),
-        "minus sign": replace(whole, gamma=-2.0),
-        "random masks": replace(whole, masks="random"),
-        "no likeness hint": whole.with_model(likeness_hint=False),
-        "no detector hint": whole.with_model(detector_hint=False),
+        "no GAM": whole.but(focus=False),
+        "no confusion loss": whole.but(gamma=0.0),
+        "minus sign": whole.but(gamma=-2.0),
+        "random masks": whole.but(masks="random"),
+        "no likeness hint": whole.but(likeness_hint=False),
+        "no detector hint": whole.but(detector_hint=False),
         "neither hint": no_hints,
         "suspects hidden": no_hints,  # and trained on `hide_suspects`' readings
     }
@@ -93,5 +91,4 @@ def ablation_recipes() -> dict[str, Recipe]:
 
 def recipe_for(profile: str) -> Recipe:
     """`paper` trains Encoder_s too, and has no hints. `shipped` made the shipped checkpoint."""
-    recipes = {"quick": _QUICK, "laptop": _LAPTOP, "paper": _PAPER, "shipped": _SHIPPED}
-    return recipes[check_profile(profile, (*PROFILES, "shipped"))]
+    return for_profile(profile, quick=_QUICK, laptop=_LAPTOP, paper=_PAPER, shipped=_SHIPPED)

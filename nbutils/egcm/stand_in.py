@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
@@ -32,7 +31,7 @@ def train_stand_in(
     pieces = [text[start : start + _LENGTH] for text in sentences for start in range(0, len(text), _LENGTH)]
     recipe = recipe_for("quick")
     torch.manual_seed(seed)
-    bert = Bert(len(tokenizer), replace(recipe.model, max_length=512, shared_hint=False))
+    bert = Bert(len(tokenizer), recipe.model.but(max_length=512, shared_hint=False))
     bert_initialise(bert)
     with torch.no_grad():
         bert.embedding.positions.weight.zero_()  # longer sentences will meet positions that were never trained

@@ -2,30 +2,28 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from nbutils.bert import WordPiece
+from nbutils.bert import Bert, WordPiece
 from nbutils.corpora import Corrections, Spelling
 from nbutils.corpora.corrections import made_errors
 from nbutils.egcm.alphabet import Alphabet
 from nbutils.egcm.corrector import Corrector
-from nbutils.egcm.detection import by_length, character_ids
+from nbutils.egcm.detection import character_ids
 from nbutils.egcm.loss import egcm_loss
 from nbutils.egcm.masking import guided_masks, random_masks
 from nbutils.egcm.model import Egcm
 from nbutils.egcm.reading import Reading, stack
 from nbutils.egcm.recipes import Recipe
 from nbutils.egcm.scoring import sentence_scores
-from nbutils.text import pad
-from nbutils.training import History, fit
-from nbutils.training.checkpoints import run_notes
-from nbutils.training.tensor_files import fingerprint
-from nbutils.transformer.initialise import quiet_initialise
+from nbutils.text.batching import by_length, pad
+from nbutils.training import History, train_by_recipe
+from nbutils.transformer import quiet_initialise
 
 _CAUTIONS = (0.0, 0.5, 1.0, 1.5, 2.5)
 
@@ -50,12 +48,12 @@ def prepare(corpus: Corrections, recipe: Recipe, read: Callable[[list[str]], lis
 
 
 def new_corrector(
-    bert: Any, tokenizer: WordPiece, corpus: Corrections, recipe: Recipe, seed: int = 0, **parts: Callable
+    bert: Bert, tokenizer: WordPiece, corpus: Corrections, recipe: Recipe, seed: int = 0, **parts: Callable
 ) -> Corrector:
     """`parts` are a lesson's own `focus` and `layer`."""
     torch.manual_seed(seed)
     model = Egcm(bert, Alphabet.learn(corpus.train, tokenizer), recipe.model, **parts)
-    quiet_initialise(model.layers)
+    quiet_initialise(model, within=model.layers)
     return Corrector(model.to(next(bert.parameters()).device), tokenizer)
 
 
@@ -94,10 +92,8 @@ def train_corrector(
     tokenizer, device, places = corrector.tokenizer, corrector.device, corrector.model.head.places
     rivals = corrector.model.alphabet.confusion_table(material.corpus.confusions).to(device)
     training_masks = make_masks or {"guided": guided_masks, "random": random_masks}[recipe.masks]
-    epoch_steps = len(_batched(material.train, recipe.batch_tokens, 0))
-    settings = recipe.training.adjusted(min(recipe.training.steps, recipe.max_passes * epoch_steps))
 
-    def predict(model: Any, pairs: list[Spelling], choose: Callable) -> tuple[Tensor, Tensor]:
+    def predict(model: Egcm, pairs: list[Spelling], choose: Callable) -> tuple[Tensor, Tensor]:
         unread = [pair.written for pair in pairs if pair.written not in material.readings]
         fresh = dict(zip(unread, corrector.read(unread), strict=True)) if unread else {}
         batch = stack([fresh.get(pair.written) or material.readings[pair.written] for pair in pairs], device)
@@ -108,12 +104,12 @@ def train_corrector(
             correct[masked]
         ]
 
-    def loss(model: Any, pairs: list[Spelling]) -> Tensor:
+    def loss(model: Egcm, pairs: list[Spelling]) -> Tensor:
         logits, targets = predict(model, pairs, training_masks)
         return losses(logits, targets, rivals[targets], recipe.gamma)
 
     @torch.no_grad()
-    def evaluate(model: Any) -> float:
+    def evaluate(model: Egcm) -> float:
         """L_nll at every suspect, as in the first pass."""
         total, count = 0.0, 0
         for pairs in _batched(material.dev, recipe.batch_tokens, 0):
@@ -122,26 +118,20 @@ def train_corrector(
             count += len(targets)
         return total / max(1, count)
 
-    path = None if folder is None else Path(folder)
-    notes = {"model": asdict(corrector.model.settings)}
-    notes |= run_notes(recipe, settings, seed, command, material.corpus, sentences=len(material.train))
-
-    def save() -> None:
-        if path:
-            corrector.save(path, notes)
-
-    torch.manual_seed(seed)
-    history = fit(
+    return train_by_recipe(
         corrector.model,
-        settings,
-        batches=lambda epoch: _batched(material.train, recipe.batch_tokens, seed * 100_003 + epoch),
+        recipe,
+        corpus=material.corpus,
+        data=material.train,
+        sizes={"sentences": len(material.train)},
+        steps_per_pass=len(_batched(material.train, recipe.batch_tokens, 0)),
+        batches=lambda epoch: _batched(material.train, recipe.batch_tokens, epoch.seed),
         loss_function=loss,
         evaluate=evaluate,
-        folder=path,
-        save=save,
-        identity=path and [asdict(recipe), seed, fingerprint(material.train)],
+        finish=lambda: choose_caution(corrector, material),
+        save=corrector.save,
+        seed=seed,
+        folder=folder,
+        command=command,
         **options,
     )
-    choose_caution(corrector, material)
-    save()
-    return history

@@ -3,14 +3,14 @@
 from typing import Any
 
 from nbutils.lab.trials import Trial
+from nbutils.settings import all_settings
 from nbutils.translation import TEXTBOOK, recipe_for
 
 _COURSE = recipe_for("laptop")
 
 
 def _from_course(*names: str) -> dict[str, Any]:
-    settings = vars(_COURSE) | vars(_COURSE.model) | vars(_COURSE.training)
-    return {name: settings[name] for name in names}
+    return {name: all_settings(vars(_COURSE))[name] for name in names}
 
 
 # A change may take several settings: a high rate, say, cannot be had without its schedule.

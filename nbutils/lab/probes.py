@@ -2,17 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 
 from nbutils.text import PAD, Batch, english_words, normalise
 from nbutils.transformer import padding_mask, target_mask
-from nbutils.translation import corpus_loss, translation_loss
+from nbutils.translation import Seq2Seq, corpus_loss, translation_loss
 
 
-def gradient_by_layer(model: Any, batch: Batch) -> list[float]:
+def gradient_by_layer(model: Seq2Seq, batch: Batch) -> list[float]:
     """The length of each layer's gradient, before any clipping: the encoder's layers, and then the decoder's."""
     model.eval()
     model.zero_grad()
@@ -23,7 +22,7 @@ def gradient_by_layer(model: Any, batch: Batch) -> list[float]:
 
 
 @torch.no_grad()
-def likeness_by_layer(model: Any, batch: Batch) -> list[float]:
+def likeness_by_layer(model: Seq2Seq, batch: Batch) -> list[float]:
     """After each decoder layer, the mean cosine between the tokens' vectors. At 1, they all look the same."""
     model.eval()
     memory, x = model.encode(batch.source), model.decoder.embedding(batch.target)
@@ -35,7 +34,7 @@ def likeness_by_layer(model: Any, batch: Batch) -> list[float]:
     return likeness
 
 
-def source_gain(model: Any, batches: list[Batch]) -> float:
+def source_gain(model: Seq2Seq, batches: list[Batch]) -> float:
     """How far the loss rises when each target is given another's source. At 0, the source is not being read."""
     mismatched = [Batch(batch.source.roll(1, dims=0), batch.target) for batch in batches]
     return corpus_loss(model, mismatched) - corpus_loss(model, batches)

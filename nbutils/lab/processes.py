@@ -14,9 +14,7 @@ from nbutils.corpora import Corpus, Pair
 from nbutils.errors import CourseError
 from nbutils.files import write_json
 from nbutils.lab.trials import Lab, Trial
-from nbutils.training import TrainingSettings
 from nbutils.training.distributed import process_group, rank, world_size
-from nbutils.transformer import TransformerSettings
 
 
 def on_two_processes(corpus: Corpus, trials: Mapping[str, Trial], seed: int = 0) -> dict[str, dict[str, Any]]:
@@ -43,8 +41,7 @@ def _work(folder: Path) -> None:
     train, dev = ([Pair(*pair) for pair in part] for part in job["parts"])
     lab, results = Lab(Corpus("the corpus", "other", "", train, dev, [])), {}
     for name, fields in job["trials"].items():
-        parts = {"model": TransformerSettings(**fields["model"]), "training": TrainingSettings(**fields["training"])}
-        results[name] = lab.run(Trial(**fields | parts), job["seed"]) | {"processes": world_size()}
+        results[name] = lab.run(Trial(**fields), job["seed"]) | {"processes": world_size()}
     if rank() == 0:
         write_json(folder / "results.json", results)
 

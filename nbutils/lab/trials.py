@@ -2,6 +2,7 @@
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +15,9 @@ from nbutils.course.experiments import rounded
 from nbutils.errors import CourseError
 from nbutils.lab.probes import gradient_by_layer, recall_by_count, source_gain
 from nbutils.lab.values import DecoderValues, take_values_from_decoder
-from nbutils.text import make_batches
+from nbutils.settings import Count
+from nbutils.text import Tokenizer, make_batches
+from nbutils.text.batching import Example
 from nbutils.training import History
 from nbutils.training.loop import Diverged
 from nbutils.training.schedules import cosine_decay, exponential_decay, rate_factor
@@ -26,19 +29,69 @@ SCHEDULES = {"linear": rate_factor, "exponential": exponential_decay, "cosine": 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial(Recipe):
-    max_epochs: int = 10**6  # so `steps` alone ends it
+class Variant(Recipe, ABC):
+    """What the lab runs: a recipe that also says how its translator is made, trained and measured."""
+
+    max_epochs: Count = 10**6  # so that only steps or patience end it
+    pairs: Count | None = None  # how many to train on; None is all
+
+    @property
+    def followed(self) -> tuple[str, ...]:
+        """The names of its curves."""
+        return ()
+
+    @abstractmethod
+    def untrained(self, lab: "Lab", chinese: Tokenizer, english: Tokenizer, seed: int) -> Translator: ...
+
+    @abstractmethod
+    def findings(self, lab: "Lab", translator: Translator, examples: list[Example], seed: int) -> dict[str, Any]:
+        """Train, showing each step to `lab.watch`, and give what was measured."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial(Variant):
     schedule: str = "linear"  # or exponential, or cosine
-    pairs: int | None = None  # how many to train on; None is all
     values: Literal["encoder", "own", "by position"] = "encoder"  # where cross-attention takes its values from
-    # Measured beside the dev loss: any of train_loss, bleu, source_gain and gradients.
-    curves: tuple[str, ...] = ()
+    curves: tuple[Literal["dev_loss", "train_loss", "bleu", "source_gain", "gradients"], ...] = ()  # what to follow
     translate: bool = False  # whether the last weights are scored by BLEU and by their recall of rare words
+
+    @property
+    def followed(self) -> tuple[str, ...]:
+        return "dev_loss", *self.curves
+
+    def untrained(self, lab: "Lab", chinese: Tokenizer, english: Tokenizer, seed: int) -> Translator:
+        model = new_model(len(chinese), len(english), self, seed)
+        if self.values != "encoder":
+            take_values_from_decoder(model, self.values == "own", lab.decoder_values)
+        return Translator(model.to(lab.device), chinese, english)
+
+    def findings(self, lab: "Lab", translator: Translator, examples: list[Example], seed: int) -> dict[str, Any]:
+        """`dev_loss` is that of the last weights; `curves` has values at `steps`."""
+        if self.schedule not in lab.schedules:
+            raise CourseError(f"Unknown schedule {self.schedule!r}: choose from {', '.join(lab.schedules)}.")
+        recorder = _Recorder(self, translator, examples, lab.corpus)
+
+        def watch(history: History) -> None:
+            lab.watch(history)
+            if history.finished and self.translate:  # now, before the loop puts the best weights back
+                recorder.score_translations()
+
+        options: dict[str, Any] = {"schedule": lab.schedules[self.schedule], "evaluate": recorder, "watch": watch}
+        history = whole(train_translator(translator, lab.corpus, self, seed=seed, examples=examples, **options))
+        result = {"dev_loss": history.dev_losses[-1], "seconds": history.seconds - recorder.seconds}
+        return result | recorder.final | {"steps": history.dev_steps, "curves": history.dev_scores}
+
+
+def whole(history: History) -> History:
+    """Pass an interrupt on. Otherwise it would only skip to the next stage or trial, and a part would count as all."""
+    if not history.finished:
+        raise KeyboardInterrupt
+    return history
 
 
 @dataclass
 class Lab:
-    """Runs trials on one corpus, which it tokenizes once. It never reads the test part."""
+    """Runs trials, and plans for few pairs, on one corpus, which it tokenizes once. It never reads the test part."""
 
     corpus: Corpus
     device: torch.device | str = "cpu"
@@ -46,50 +99,31 @@ class Lab:
     def __post_init__(self) -> None:
         # What a lesson teaches, it replaces with its own version.
         self.schedules: dict[str, Callable] = dict(SCHEDULES)
-        self.decoder_values: type = DecoderValues
+        self.decoder_values = DecoderValues
         self.watch: Callable[[History], None] = lambda history: None
         self._prepared: dict[Any, Any] = {}
 
-    def prepare(self, trial: Trial, seed: int = 0) -> tuple[Translator, list]:
+    def prepare(self, trial: Variant, seed: int = 0) -> tuple[Translator, list[Example]]:
         """The trial's untrained translator, and its training examples."""
-        if trial.values not in ("encoder", "own", "by position"):
-            raise CourseError(f"Unknown values {trial.values!r}: choose encoder, own or by position.")
         corpus = replace(self.corpus, train=self.corpus.sample(trial.pairs))
         key = (trial.pairs, trial.chinese_tokens, trial.english_tokens, trial.merges, trial.target_min_count)
         if key not in self._prepared:
             self._prepared[key] = new_tokenizers(corpus, trial)
-        source, target = self._prepared[key]
-        model = new_model(len(source), len(target), trial, seed)
-        if trial.values != "encoder":
-            take_values_from_decoder(model, trial.values == "own", self.decoder_values)
-        translator = Translator(model.to(self.device), source, target)
-        if (key, trial.model.max_length) not in self._prepared:
-            self._prepared[key, trial.model.max_length] = translator.examples(corpus.train)
-        return translator, self._prepared[key, trial.model.max_length]
+        chinese, english = self._prepared[key]
+        translator = trial.untrained(self, chinese, english, seed)
+        numbered = key, trial.model.max_length, translator.source is chinese  # a shared vocabulary has other ids
+        if numbered not in self._prepared:
+            self._prepared[numbered] = translator.examples(corpus.train)
+        return translator, self._prepared[numbered]
 
-    def run(self, trial: Trial, seed: int = 0) -> dict[str, Any]:
-        """`dev_loss` is that of the last weights, or None if the loss became NaN; `curves` has values at `steps`."""
-        if trial.schedule not in self.schedules:
-            raise CourseError(f"Unknown schedule {trial.schedule!r}: choose from {', '.join(self.schedules)}.")
-        translator, examples = self.prepare(trial, seed)
-        recorder = _Recorder(trial, translator, examples, self.corpus)
-
-        def watch(history: History) -> None:
-            self.watch(history)
-            if history.finished and trial.translate:  # now, before the loop puts the best weights back
-                recorder.score_translations()
-
-        options: dict[str, Any] = {"schedule": self.schedules[trial.schedule], "evaluate": recorder, "watch": watch}
+    def run(self, trial: Variant, seed: int = 0) -> dict[str, Any]:
+        """The trial's findings. If its loss became NaN, `dev_loss` is None and `nan_at` is the step."""
         try:
-            history = train_translator(translator, self.corpus, trial, seed=seed, examples=examples, **options)
+            return rounded(trial.findings(self, *self.prepare(trial, seed), seed))
         except Diverged as error:
-            history = error.history
-            result: dict[str, Any] = {"dev_loss": None, "nan_at": history.step}
-        else:
-            if not history.finished:  # or an interrupt would only skip to a sweep's next trial
-                raise KeyboardInterrupt
-            result = {"dev_loss": history.dev_losses[-1], "seconds": history.seconds - recorder.seconds}
-        return rounded(result | recorder.final | {"steps": history.dev_steps, "curves": recorder.curves})
+            lost = error.history
+            curves = {name: lost.dev_scores.get(name, []) for name in trial.followed}
+            return rounded({"dev_loss": None, "nan_at": lost.step, "steps": lost.dev_steps, "curves": curves})
 
 
 class _Recorder:
@@ -109,19 +143,15 @@ class _Recorder:
             "source_gain": lambda: source_gain(model, dev),
             "gradients": lambda: gradient_by_layer(model, dev[0]),
         }
-        if unknown := set(trial.curves) - self.measures.keys():
-            raise CourseError(f"There is no curve called {min(unknown)!r}: choose from {', '.join(self.measures)}.")
-        self.curves: dict[str, list[Any]] = {name: [] for name in ("dev_loss", *trial.curves)}
+        self.followed = trial.followed
         self.final: dict[str, Any] = {}
         self.seconds = 0.0
 
-    def __call__(self, *_: Any) -> float:
-        started = time.perf_counter()
-        if math.isfinite(loss := self.measures["dev_loss"]()):
-            for name, curve in self.curves.items():
-                curve.append(loss if name == "dev_loss" else self.measures[name]())
+    def __call__(self, *_: Any) -> dict[str, Any]:
+        started, loss = time.perf_counter(), self.measures["dev_loss"]()
+        others = {name: self.measures[name]() for name in self.followed[1:] if math.isfinite(loss)}
         self.seconds += time.perf_counter() - started
-        return loss
+        return {"loss": loss, "dev_loss": loss} | others
 
     def score_translations(self) -> None:
         started, outputs = time.perf_counter(), self.outputs()

@@ -1,11 +1,12 @@
 """Cross-attention whose values come from the decoder: two ways to make the shapes fit, and neither works."""
 
-from typing import Any
+from typing import cast
 
 import torch
 from torch import Tensor
 
-from nbutils.transformer import MultiHeadAttention, attention_weights, join_heads, split_heads
+from nbutils.transformer import DecoderLayer, MultiHeadAttention, attention_weights, join_heads, split_heads
+from nbutils.translation import Seq2Seq
 
 
 class DecoderValues(MultiHeadAttention):
@@ -24,9 +25,9 @@ class DecoderValues(MultiHeadAttention):
         return self.output(join_heads(mixed)), weights
 
 
-def take_values_from_decoder(model: Any, own: bool, block: type = DecoderValues) -> None:
+def take_values_from_decoder(model: Seq2Seq, own: bool, block: type[DecoderValues] = DecoderValues) -> None:
     """Replace every cross-attention by a `block` with the same weights."""
-    for layer in model.decoder.layers:
+    for layer in cast(list[DecoderLayer], model.decoder.layers):
         replacement = block(model.settings.width, model.settings.heads)
         replacement.load_state_dict(layer.cross_attention.state_dict())
         replacement.own = own

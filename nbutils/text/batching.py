@@ -52,3 +52,13 @@ def padding_share(batches: Sequence[Batch]) -> float:
     """The share of all positions that hold <pad>."""
     tensors = [tensor for batch in batches for tensor in batch]
     return sum(int((tensor == PAD).sum()) for tensor in tensors) / sum(tensor.numel() for tensor in tensors)
+
+
+def by_length(lengths: Sequence[int], budget: int) -> list[list[int]]:
+    """Row numbers in batches of like length, each of at most `budget` tokens with its padding, or of one row."""
+    batches: list[list[int]] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if not batches or (len(batches[-1]) + 1) * lengths[row] > budget:
+            batches.append([])
+        batches[-1].append(row)
+    return batches

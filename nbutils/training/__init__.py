@@ -1,13 +1,18 @@
-"""The one training loop, its optimizers and its checkpoints."""
+"""The one training loop, its optimizers and its checkpoints, and the one way to it from a recipe."""
 
 from nbutils.training.checkpoints import new_run_folder, read_checkpoint, save_checkpoint
 from nbutils.training.devices import choose_device
 from nbutils.training.loop import fit
 from nbutils.training.progress import History
-from nbutils.training.settings import TrainingSettings
+from nbutils.training.runs import Epoch, train_by_recipe
+from nbutils.training.settings import BaseRecipe, PassLimitedRecipe, TrainingSettings
 from nbutils.training.tensor_files import load_weights
 
 __all__ = [
+    "BaseRecipe",
+    "PassLimitedRecipe",
+    "Epoch",
+    "train_by_recipe",
     "History",
     "TrainingSettings",
     "choose_device",

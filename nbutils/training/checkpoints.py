@@ -3,30 +3,31 @@
 Within a run only the weights change, and they are replaced in one step, so a kill leaves a whole checkpoint.
 """
 
-import json
 import os
 import uuid
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from nbutils.errors import CourseError
-from nbutils.files import cache_folder, course_folder, write_json
-from nbutils.training.distributed import world_size
+from nbutils.files import cache_folder, course_folder, read_json, write_json
+from nbutils.settings import Settings
+from nbutils.training.formats import FORMAT_VERSION, as_built, check_version, fingerprint, wrong_field
 from nbutils.training.tensor_files import (
-    FORMAT_VERSION,
-    check_version,
     copy_weights,
-    fingerprint,
+    load_weights,
     read_tensors,
     write_tensors,
 )
 
 _FORMAT = "transformer-notebooks checkpoint"
+Kind = TypeVar("Kind", bound=Settings)
+Model = TypeVar("Model", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,17 @@ class Checkpoint:
     settings: dict[str, Any]
     vocabulary: dict[str, Any]
     weights: dict[str, Tensor]
+
+    def model_settings(self, kind: type[Kind]) -> Kind:
+        stored = as_built(self.settings["model"], self.settings["system"])
+        if unknown := stored.keys() - {field.name for field in fields(kind)}:
+            raise CourseError(f"This checkpoint's model has a setting {min(unknown)!r}, and {kind.__name__} has none.")
+        return kind(**stored)
+
+    def load_into(self, model: Model, device: torch.device | str = "cpu") -> Model:
+        """The same model, with these weights, on the device and in eval mode."""
+        load_weights(model, self.weights)
+        return model.to(device).eval()
 
 
 def save_checkpoint(
@@ -48,44 +60,33 @@ def save_checkpoint(
     write_tensors(folder / "model.safetensors", copy_weights(model, torch.float16), header)
 
 
-def run_notes(recipe: Any, training: Any, seed: int, command: str | None, corpus: Any, **sizes: int) -> dict[str, Any]:
-    """What a checkpoint records of how it was made."""
-    return {
-        "recipe": {name: value for name, value in asdict(recipe).items() if name not in ("model", "training")},
-        "training": asdict(training),
-        "seed": seed,
-        "world_size": world_size(),
-        "command": command,
-        "data": {"name": corpus.name, "credit": corpus.credit} | sizes,
-    }
-
-
-def read_checkpoint(folder: Path, system: str) -> Checkpoint:
+def read_checkpoint(folder: Path | str, system: str, shipped: Mapping[str, str] | None = None) -> Checkpoint:
+    """`shipped` maps a word that may stand for a folder, such as "shipped", to its name in data/checkpoints."""
+    folder = shipped_folder(shipped[str(folder)]) if shipped and folder in shipped else Path(folder)
     if not folder.is_dir():
         raise CourseError(f"There is no checkpoint folder at {folder}.")
     for name in ("settings.json", "vocabulary.json", "model.safetensors"):
         if not (folder / name).is_file():
             raise CourseError(f"{folder} is not a whole checkpoint of this course: it has no {name}.")
-    settings, vocabulary = _read_json(folder / "settings.json"), _read_json(folder / "vocabulary.json")
-    if settings.get("format") != _FORMAT:
-        raise CourseError(f"{folder} is not a checkpoint of this course.")
-    check_version(settings.get("format_version"), folder)
-    if settings.get("system") != system:
-        raise CourseError(f"{folder} holds a {settings.get('system')} model, not a {system} model.")
+    settings, vocabulary = read_settings(folder), read_json(folder / "vocabulary.json")
+    if settings["system"] != system:
+        raise CourseError(f"{folder} holds a {settings['system']} model, not a {system} model.")
     weights, header = read_tensors(folder / "model.safetensors")
-    if header.get("belongs_to") != fingerprint([settings.get("model"), vocabulary]):
+    if header != {"belongs_to": fingerprint([settings["model"], vocabulary])}:
         raise CourseError(f"The weights in {folder} were trained with other settings or another vocabulary.")
     return Checkpoint(settings, vocabulary, weights)
 
 
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(path.read_bytes())
-    except ValueError:
-        content = None
-    if not isinstance(content, dict):
-        raise CourseError(f"{path} is damaged: it does not hold a JSON object.")
-    return content
+def read_settings(folder: Path) -> dict[str, Any]:
+    settings = read_json(path := folder / "settings.json")
+    if settings.get("format") != _FORMAT:
+        cause = wrong_field(settings.get("format"), f'"{_FORMAT}"')
+        raise CourseError(f"{folder} is not a checkpoint of this course: the format in its settings.json {cause}.")
+    check_version(settings.get("format_version"), path)
+    for name, kind, wanted in (("system", str, "a name"), ("model", dict, "an object")):
+        if not isinstance(value := settings.get(name), kind) or value == "":
+            raise CourseError(f"{path} is damaged: its {name} {wrong_field(value, wanted)}.")
+    return settings
 
 
 def shipped_folder(name: str) -> Path:

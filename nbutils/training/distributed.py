@@ -16,7 +16,8 @@ from torch.nn.parallel import DistributedDataParallel
 
 from nbutils.errors import CourseError
 from nbutils.training.devices import choose_device
-from nbutils.training.tensor_files import fingerprint
+from nbutils.training.formats import fingerprint
+from nbutils.training.tensor_files import copy_weights, load_weights
 
 Result = TypeVar("Result")
 
@@ -97,7 +98,9 @@ class SharedStep:
 
         if not self.rehearsed:
             # DDP regroups its sums after one backward pass. A resumed run must round as an unbroken one does.
+            before = copy_weights(model)
             weighted(self.joined, rows).backward()
+            load_weights(model, before)  # or a BatchNorm would count these rows twice
             self.rehearsed = True
         # Each process draws its own dropout, and has no random state to save.
         torch.manual_seed(int(fingerprint([*self.seed(), rank()])[:8], 16))

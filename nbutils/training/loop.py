@@ -5,8 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,15 @@ import torch
 from torch import nn
 
 from nbutils.errors import CourseError
+from nbutils.files import sole_use
 from nbutils.training.devices import has_bfloat16
 from nbutils.training.distributed import SharedStep, by_leader, check_same_run, rank, total, world_size
+from nbutils.training.formats import fingerprint
 from nbutils.training.progress import PROGRESS_FILE, History, Progress
 from nbutils.training.schedules import rate_factor
 from nbutils.training.settings import TrainingSettings
 from nbutils.training.step import make_optimizers, train_step
-from nbutils.training.tensor_files import copy_weights, fingerprint, load_weights
+from nbutils.training.tensor_files import copy_weights, load_weights
 
 
 class Diverged(CourseError):
@@ -49,15 +50,18 @@ def fit(
     stop_after: int | None = None,
     patience: int | None = None,
     divide: Callable | None = None,
+    finish: Callable[[], None] = lambda: None,
+    formerly: Any = None,
 ) -> History:
     """Train `model`, and leave it in eval mode with the weights that `evaluate` scored lowest.
 
     `evaluate` gives the dev loss, or scores by name with that under "loss"; the history keeps the others too.
     Without it, the model keeps its last weights.
     `batches(epoch)` must give the same batches whenever it is asked. `save` is called when the model holds
-    its best weights. Progress is kept in `folder` until the run finishes; `resume` goes on from there, if
-    the settings and `identity` (any JSON) are unchanged. An interrupt, like reaching step `stop_after`,
-    ends the run after the current step; a second interrupt ends it at once.
+    its best weights, and `finish` before the last `save`. Progress is kept in `folder`, which no other run may use
+    meanwhile, until the run finishes; `resume` goes on from there, if the settings and `identity` (any JSON, or
+    settings) are unchanged. `formerly` is that identity as an earlier release wrote it. An interrupt, like reaching
+    step `stop_after`, ends the run after the current step; a second interrupt ends it at once.
     With `patience`, the run is finished once that many evaluations in a row have not beaten the best.
     Several processes need `divide` (see `SharedStep`); only their leader calls `evaluate`, `save` and `watch`.
     """
@@ -65,24 +69,24 @@ def fit(
         raise CourseError("This model trains in one process only: run it without torchrun.")
     seed = torch.initial_seed()
     optimizers = make_optimizers(model, settings)
-    run = fingerprint([asdict(settings), identity, world_size()])
-    check_same_run(run)
-    progress = Progress(model, optimizers, History(settings.steps), run)
-    if resume:
-        if folder is None:
-            raise CourseError("Name the folder of the run to resume.")
-        progress.restore(folder)
-    elif folder is not None:
-        by_leader(lambda: _claim(folder))
-    history = progress.history
+    if resume and folder is None:
+        raise CourseError("Name the folder of the run to resume.")
+    identities = [fingerprint([settings, each, world_size()]) for each in (identity, formerly or identity)]
+    check_same_run(identities[0])
+    progress = Progress(model, optimizers, History(settings.steps), identities)
     device = next(model.parameters()).device
     if settings.mixed_precision and has_bfloat16(device):
         loss_function = torch.autocast(device.type, torch.bfloat16)(loss_function)
-    if world_size() > 1 and divide:
-        step = SharedStep(step, model, divide, lambda: [seed, history.step])
     interval = math.ceil(settings.steps / settings.evaluations)
 
-    with _deferred_interrupt() as interrupted:
+    with ExitStack() as claim, _deferred_interrupt() as interrupted:
+        if folder is not None:
+            by_leader(lambda: _claim(folder, resume, claim))
+            if resume:
+                progress.restore(folder)
+        history = progress.history
+        if world_size() > 1 and divide:
+            step = SharedStep(step, model, divide, lambda: [seed, history.step])
         for batch in _remaining_batches(batches, history):
             for optimizer in optimizers:
                 for group in optimizer.param_groups:
@@ -119,6 +123,7 @@ def fit(
         ):
             load_weights(model, progress.best)
         model.eval()
+        finish()
         by_leader(save)
         if folder is not None and history.finished:
             by_leader(lambda: (folder / PROGRESS_FILE).unlink(missing_ok=True))
@@ -130,9 +135,12 @@ def _scores(evaluate: Callable, model: nn.Module) -> dict[str, float]:
     return dict(result) if isinstance(result, dict) else {"loss": result}
 
 
-def _claim(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    if any(not path.name.startswith(".") for path in folder.iterdir()):
+def _claim(folder: Path, resume: bool, claim: ExitStack) -> None:
+    if folder.exists() or not resume:
+        claim.enter_context(sole_use(folder))
+    if resume and not (folder / PROGRESS_FILE).is_file():
+        raise CourseError(f"{folder} holds no unfinished run to resume.")
+    if not resume and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise CourseError(f"{folder} is not empty: choose another folder, or resume the run in it.")
 
 

@@ -14,6 +14,10 @@ from nbutils.training.tensor_files import copy_weights, load_weights, read_tenso
 PROGRESS_FILE = "progress.safetensors"
 
 
+class AnotherRun(CourseError):
+    """The unfinished run in a folder is not the one that was asked for."""
+
+
 @dataclass
 class History:
     steps: int  # planned
@@ -41,7 +45,7 @@ class Progress:
     model: nn.Module
     optimizers: list[Optimizer]
     history: History
-    identity: str  # a hash of the settings and data: a run resumes only as itself
+    identities: list[str]  # hashes of the settings and data, of which the first is stored: a run resumes only as itself
     best: dict[str, Tensor] = field(default_factory=dict)
 
     def save(self, folder: Path) -> None:
@@ -56,16 +60,14 @@ class Progress:
             state = optimizer.state_dict()["state"]
             groups[f"optimizer{number}"] = {f"{i}.{key}": value for i in state for key, value in state[i].items()}
         tensors = {f"{group}/{name}": tensor for group in groups for name, tensor in groups[group].items()}
-        write_tensors(folder / PROGRESS_FILE, tensors, {"identity": self.identity, "history": asdict(self.history)})
+        write_tensors(
+            folder / PROGRESS_FILE, tensors, {"identity": self.identities[0], "history": asdict(self.history)}
+        )
 
     def _read(self, folder: Path) -> tuple[dict[str, Tensor], dict]:
-        if not (folder / PROGRESS_FILE).is_file():
-            raise CourseError(f"{folder} holds no unfinished run to resume.")
         tensors, header = read_tensors(folder / PROGRESS_FILE)
-        if header.get("identity") != self.identity:
-            raise CourseError(
-                f"The run in {folder} had other settings, data or number of processes: resume it as it began."
-            )
+        if header.get("identity") not in self.identities:
+            raise AnotherRun(f"The run in {folder} had other settings or data: resume it as it began.")
         return tensors, header
 
     def restore(self, folder: Path) -> None:

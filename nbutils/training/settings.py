@@ -1,36 +1,52 @@
-"""How a model is trained."""
+"""How a model is trained, and what every system's recipe is built on."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal, Self
 
+from pydantic import Field
 
-@dataclass(frozen=True, kw_only=True)
-class TrainingSettings:
-    """The defaults are the textbook recipe's."""
-
-    steps: int
-    # "muon": Muon for the layers' matrices, AdamW for the rest. "momentum": SGD with a momentum of 0.99.
-    optimizer: Literal["adam", "muon", "momentum"] = "adam"
-    learning_rate: float = 5e-4
-    weight_decay: float = 0.0
-    warmup: float = 0.0  # the share of the steps over which the rate rises
-    cooldown: float = 0.0  # the share of the steps over which it falls to zero
-    clip: float = 1.0
-    evaluations: int = 10  # how often in the run the dev loss is measured and progress is saved
-    mixed_precision: bool = False  # bfloat16, where the hardware has it
-
-    def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
-        """None leaves either as it is."""
-        return replace(self, steps=steps or self.steps, learning_rate=learning_rate or self.learning_rate)
+from nbutils.settings import Amount, Count, Settings, Share
 
 
-@dataclass(frozen=True, kw_only=True)
-class PassLimitedRecipe:
-    """What the recipes for running text share."""
-
-    training: TrainingSettings
-    max_passes: int  # ends a run before `training.steps` on a small corpus
+class _Adjustable(Settings):
+    LENGTHS: ClassVar[tuple[str, ...]] = ("steps",)  # and after it, any setting that limits the passes over the data
 
     def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
         """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
-        return replace(self, training=self.training.adjusted(steps, learning_rate), max_passes=steps or self.max_passes)
+        changes = {**dict.fromkeys(self.LENGTHS, steps), "learning_rate": learning_rate}
+        return self.but(**{name: value for name, value in changes.items() if value is not None})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSettings(_Adjustable):
+    """The defaults are the textbook recipe's."""
+
+    steps: Count
+    # "muon": Muon for the hidden matrices, AdamW for the rest. "momentum": SGD with a momentum of 0.99.
+    optimizer: Literal["adam", "muon", "momentum"] = "adam"
+    learning_rate: Amount = 5e-4
+    weight_decay: Amount = 0.0
+    warmup: Share = 0.0  # the share of the steps over which the rate rises
+    cooldown: Share = 0.0  # the share of the steps over which it falls to zero
+    clip: Annotated[float, Field(gt=0)] = 1.0
+    evaluations: Count = 10  # how often in the run the dev loss is measured and progress is saved
+    mixed_precision: bool = False  # bfloat16, where the hardware has it
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseRecipe(_Adjustable):
+    """Everything that decides how a model is made. A system adds fields of its own."""
+
+    model: Settings
+    training: TrainingSettings
+
+    def planned(self, steps_per_pass: int) -> TrainingSettings:
+        """The training settings for a corpus of this size."""
+        limits = [getattr(self, name) * steps_per_pass for name in self.LENGTHS[1:]]
+        return self.training.but(steps=min([self.training.steps, *limits]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassLimitedRecipe(BaseRecipe):
+    LENGTHS = ("steps", "max_passes")
+    max_passes: Count  # ends a run before `training.steps` on a small corpus

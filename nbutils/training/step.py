@@ -10,6 +10,7 @@ from torch.optim import Optimizer
 from nbutils.errors import CourseError
 from nbutils.training.muon import Muon
 from nbutils.training.settings import TrainingSettings
+from nbutils.transformer.roles import roles_of, weights_in
 
 
 def train_step(
@@ -32,11 +33,10 @@ def make_optimizers(model: nn.Module, settings: TrainingSettings) -> list[Optimi
         return [torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)]
     if settings.optimizer == "momentum":
         return [torch.optim.SGD(model.parameters(), rate, momentum=0.99, weight_decay=decay)]
-    if settings.optimizer != "muon":
-        raise CourseError(f"Unknown optimizer {settings.optimizer!r}: choose adam, muon or momentum.")
-    matrices: list[nn.Parameter] = []
-    others: list[nn.Parameter] = []
-    for name, parameter in model.named_parameters():
-        (matrices if "layers" in name.split(".") and parameter.dim() == 2 else others).append(parameter)
-    adam = torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+    if not (matrices := [weight for weight in weights_in(model, roles_of(model).hidden) if weight.dim() == 2]):
+        raise CourseError(
+            f"Muon finds no hidden matrix in {type(model).__name__}: give it a weight_roles method, or use adam."
+        )
+    others = weights_in(model, list(set(model.parameters()) - set(matrices)))
+    adam = torch.optim.AdamW([{"params": others}], rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
     return [Muon(matrices, rate, decay), adam]

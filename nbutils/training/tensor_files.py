@@ -10,15 +10,9 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from nbutils.errors import CourseError
+from nbutils.errors import CourseError, log
 from nbutils.files import write_atomically
-
-FORMAT_VERSION = 1
-
-
-def fingerprint(value: Any) -> str:
-    """A hash of JSON content that ignores how a file spaces it or ends its lines."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+from nbutils.training.formats import FORMAT_VERSION, check_version, fingerprint
 
 
 def seal(tensors: Mapping[str, Tensor], header: Any) -> str:
@@ -27,11 +21,6 @@ def seal(tensors: Mapping[str, Tensor], header: Any) -> str:
         digest.update(name.encode())
         digest.update(tensor.flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()
-
-
-def check_version(version: Any, path: Path) -> None:
-    if version != FORMAT_VERSION:
-        raise CourseError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}: update it.")
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: Any) -> None:
@@ -54,16 +43,28 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
     raise CourseError(f"{path} is damaged, or was not written by this course.")
 
 
+def _lasting_buffers(model: nn.Module) -> dict[str, Tensor]:
+    """Such as a BatchNorm's statistics. One that is not persistent is made anew with the model."""
+    persistent = model.state_dict()
+    return {name: buffer for name, buffer in model.named_buffers() if name in persistent}
+
+
 def copy_weights(model: nn.Module, dtype: torch.dtype | None = None) -> dict[str, Tensor]:
-    """A tied matrix appears once."""
-    return {name: parameter.detach().to("cpu", dtype, copy=True) for name, parameter in model.named_parameters()}
+    """A tied matrix appears once. A buffer keeps its own type, since a count or a variance may overflow float16."""
+    weights = {name: parameter.detach().to("cpu", dtype, copy=True) for name, parameter in model.named_parameters()}
+    return weights | {name: buffer.detach().to("cpu", copy=True) for name, buffer in _lasting_buffers(model).items()}
 
 
 @torch.no_grad()
 def load_weights(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
-    parameters = dict(model.named_parameters())
-    for name in sorted(parameters.keys() | weights.keys()):
-        if name not in parameters or name not in weights or parameters[name].shape != weights[name].shape:
+    buffers = _lasting_buffers(model)
+    places = dict(model.named_parameters()) | {name: buffers[name] for name in buffers if name in weights}
+    for name in sorted(places.keys() | weights.keys()):
+        if name not in places or name not in weights or places[name].shape != weights[name].shape:
             raise CourseError(f"The stored weights do not fit this model: they differ at {name}.")
-    for name, parameter in parameters.items():
-        parameter.copy_(weights[name])
+    if absent := buffers.keys() - weights.keys():  # the first release stored none
+        log.warning(
+            f"The stored weights lack this model's buffers, such as {min(absent)}, which keep their first values."
+        )
+    for name, place in places.items():
+        place.copy_(weights[name])

@@ -1,17 +1,15 @@
 """Keys and values kept from step to step, so that decoding reads only what is new."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 
-from nbutils.transformer.attention import attention_weights, join_heads, split_heads
+from nbutils.transformer.attention import MultiHeadAttention, attention_weights, join_heads, split_heads
 
 
 class KeyValueCache:
     """The keys and values that one attention block has computed so far."""
 
-    def __init__(self, block: Any, x: Tensor, mask: Tensor) -> None:
+    def __init__(self, block: MultiHeadAttention, x: Tensor, mask: Tensor) -> None:
         self.block, self.mask = block, mask
         self.keys, self.values = self.project(x)  # [batch, heads, key, d]
 

@@ -3,6 +3,9 @@
 import torch
 from torch import nn
 
+from nbutils.errors import CourseError, log
+from nbutils.transformer.roles import roles_of, weights_in
+
 
 def xavier_initialise(model: nn.Module) -> None:
     """Redraw every matrix so that signals keep about the same size from layer to layer."""
@@ -12,10 +15,15 @@ def xavier_initialise(model: nn.Module) -> None:
 
 
 @torch.no_grad()
-def quiet_initialise(model: nn.Module) -> None:
+def quiet_initialise(model: nn.Module, within: nn.Module | None = None) -> None:
     """Start every sublayer's output at zero and the token vectors small, which allows a high learning rate."""
-    for name, parameter in model.named_parameters():
-        if "attention.output." in name or "feed_forward.narrow." in name:
-            parameter.zero_()
-        elif "embedding.tokens." in name:
-            parameter.mul_(0.4)
+    hidden, silent, small = (weights_in(model if within is None else within, parts) for parts in roles_of(model))
+    advice = f"A quiet start finds no sublayer of {type(model).__name__} to silence: give it a weight_roles method."
+    if not (hidden or silent or small):
+        raise CourseError(advice)
+    if hidden and not silent:  # it can still train, though perhaps not at so high a rate
+        log.warning(advice)
+    for weight in silent:
+        weight.zero_()
+    for weight in small:
+        weight.mul_(0.4)

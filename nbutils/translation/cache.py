@@ -1,11 +1,11 @@
 """A fast twin of `Seq2Seq.decode` for decoding one token at a time. A test holds the two equal."""
 
 from functools import partial
-from typing import Any
+from typing import cast
 
 from torch import Tensor
 
-from nbutils.transformer import padding_mask
+from nbutils.transformer import DecoderLayer, padding_mask
 from nbutils.transformer.cache import KeyValueCache
 from nbutils.translation.model import Seq2Seq
 
@@ -16,7 +16,7 @@ class CachedDecoder:
     def __init__(self, model: Seq2Seq, source: Tensor) -> None:
         memory, mask = model.encode(source), padding_mask(source)
         self.model, self.position = model, 0
-        self.layers: list[Any] = list(model.decoder.layers)
+        self.layers = cast(list[DecoderLayer], model.decoder.layers)
         # Sliced to length 0, because nothing has been written yet.
         self.past = [KeyValueCache(layer.self_attention, memory[:, :0], mask[..., :0]) for layer in self.layers]
         self.source = [KeyValueCache(layer.cross_attention, memory, mask) for layer in self.layers]

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from nbutils.corpora import AlignedPair
+from nbutils.transformer import DecoderLayer, EncoderLayer, MultiHeadAttention
+from nbutils.translation.model import Seq2Seq
 from nbutils.translation.translator import Translator
 
 
 @torch.no_grad()
-def record_attention(model: Any, source: Tensor, target: Tensor) -> dict[str, Tensor]:
+def record_attention(model: Seq2Seq, source: Tensor, target: Tensor) -> dict[str, Tensor]:
     """The three kinds of attention in one forward pass, each as [batch, layer, head, query, key]."""
+    encoder = cast(list[EncoderLayer], model.encoder.layers)
+    decoder = cast(list[DecoderLayer], model.decoder.layers)
     blocks = {
-        "cross": [layer.cross_attention for layer in model.decoder.layers],
-        "encoder": [layer.self_attention for layer in model.encoder.layers],
-        "decoder": [layer.self_attention for layer in model.decoder.layers],
+        "cross": [layer.cross_attention for layer in decoder],
+        "encoder": [layer.self_attention for layer in encoder],
+        "decoder": [layer.self_attention for layer in decoder],
     }
     weights: dict[nn.Module, Tensor] = {}
 
@@ -34,7 +38,7 @@ def record_attention(model: Any, source: Tensor, target: Tensor) -> dict[str, Te
 
 
 @contextmanager
-def without_heads(block: Any, heads: list[int]) -> Iterator[None]:
+def without_heads(block: MultiHeadAttention, heads: list[int]) -> Iterator[None]:
     """Inside the `with`, these heads of an attention block contribute zeros."""
 
     def silence(linear: nn.Module, inputs: tuple[Tensor]) -> Tensor:

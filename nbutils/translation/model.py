@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from nbutils.transformer import Decoder, Encoder, TransformerSettings, padding_mask, target_mask
+from nbutils.transformer import Decoder, Encoder, Roles, TransformerSettings, block_roles, padding_mask, target_mask
 
 
 class Seq2Seq(nn.Module):
@@ -26,3 +26,6 @@ class Seq2Seq(nn.Module):
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
         return self.decode(target, self.encode(source), source)
+
+    def weight_roles(self) -> Roles:
+        return block_roles(self)

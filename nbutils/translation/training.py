@@ -1,9 +1,7 @@
 """Training a translator by a recipe."""
 
-import logging
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,17 +9,15 @@ from typing import Any
 import torch
 
 from nbutils.corpora import Corpus
-from nbutils.errors import CourseError
+from nbutils.errors import CourseError, log
 from nbutils.text import Batch, Tokenizer, make_batches
 from nbutils.text.batching import Example, divide_batch
-from nbutils.training import History, fit
-from nbutils.training.checkpoints import run_notes
-from nbutils.training.tensor_files import fingerprint
-from nbutils.transformer.initialise import quiet_initialise, xavier_initialise
+from nbutils.training import History, train_by_recipe
+from nbutils.transformer import quiet_initialise, xavier_initialise
 from nbutils.translation.loss import corpus_loss, drop_tokens, translation_loss
 from nbutils.translation.model import Seq2Seq
 from nbutils.translation.recipes import Recipe
-from nbutils.translation.translator import Translator, source_language
+from nbutils.translation.translator import Build, Translator, source_language
 
 
 def new_translator(
@@ -41,7 +37,7 @@ def new_tokenizers(corpus: Corpus, recipe: Recipe, to: str = "en") -> tuple[Toke
     return tokenizer(source_language(to), 2), tokenizer(to, recipe.target_min_count)
 
 
-def new_model(source_size: int, target_size: int, recipe: Recipe, seed: int, build: Callable = Seq2Seq) -> Seq2Seq:
+def new_model(source_size: int, target_size: int, recipe: Recipe, seed: int, build: Build = Seq2Seq) -> Seq2Seq:
     torch.manual_seed(seed)
     model = build(source_size, target_size, recipe.model)
     {"xavier": xavier_initialise, "quiet": quiet_initialise}[recipe.start](model)
@@ -71,12 +67,9 @@ def train_translator(
     if not train or not dev:
         raise CourseError(f"{corpus.name} has too few pairs within this recipe's limit of {limit} tokens.")
     if examples is None and (too_long := len(corpus.train) + len(corpus.dev) - len(train) - len(dev)):
-        logging.getLogger("nbutils").warning(f"Left out {too_long} pairs that are longer than {limit} tokens.")
+        log.warning(f"Left out {too_long} pairs that are longer than {limit} tokens.")
     batches = partial(make_batches, batch_size=recipe.batch_size, device=translator.device)
     dev_batches = batches(dev)
-    steps = min(recipe.training.steps, recipe.max_epochs * math.ceil(len(train) / recipe.batch_size))
-    settings = replace(recipe.training, steps=steps)
-    notes = run_notes(recipe, settings, seed, command, corpus, training_pairs=len(train))
 
     def loss(model: Seq2Seq, batch: Batch) -> torch.Tensor:
         def noisy(*inputs: torch.Tensor) -> torch.Tensor:
@@ -84,17 +77,20 @@ def train_translator(
 
         return loss_function(noisy if recipe.token_dropout else model, batch, smoothing=recipe.smoothing)
 
-    path = None if folder is None else Path(folder)
-    torch.manual_seed(seed)
-    return fit(
+    return train_by_recipe(
         translator.model,
-        settings,
-        batches=lambda epoch: batches(train, seed=seed * 100_003 + epoch),
+        recipe,
+        corpus=corpus,
+        data=[train, dev],
+        sizes={"training_pairs": len(train)},
+        steps_per_pass=math.ceil(len(train) / recipe.batch_size),
+        batches=lambda epoch: batches(train, seed=epoch.seed),
         loss_function=loss,
         evaluate=lambda model: evaluate(model, dev_batches),
-        folder=path,
-        save=lambda: None if path is None else translator.save(path, notes),
-        identity=[asdict(recipe), seed, fingerprint([train, dev])],
+        save=translator.save,
         divide=divide_batch,
+        seed=seed,
+        folder=folder,
+        command=command,
         **options,
     )

@@ -13,17 +13,18 @@ from torch import Tensor
 from nbutils.corpora import Pair
 from nbutils.errors import CourseError
 from nbutils.text import EOS, SOS, UNK, Tokenizer, pad, split_sentences
-from nbutils.text.batching import Example
+from nbutils.text.batching import Example, by_length
 from nbutils.text.normalise import normalise
 from nbutils.text.script import HAN
-from nbutils.training import load_weights, read_checkpoint, save_checkpoint
+from nbutils.training import read_checkpoint, save_checkpoint
 from nbutils.training.checkpoints import shipped_folder
 from nbutils.transformer import TransformerSettings
 from nbutils.translation.decoding import beam_search, greedy_cached
 from nbutils.translation.model import Seq2Seq
 from nbutils.waiting import tracked
 
-Search = Callable[[Seq2Seq, Tensor], list[list[int]]]
+Search = Callable[[Seq2Seq, Tensor], list[list[int]]]  # from a padded batch of sources, the ids of each translation
+Build = Callable[[int, int, TransformerSettings], Seq2Seq]  # from the two vocabularies' sizes
 MAX_BEAM = 64
 _TOKENS_PER_BATCH = 4096
 
@@ -45,13 +46,12 @@ class Translator:
     target: Tokenizer
 
     @classmethod
-    def load(cls, folder: Path | str, device: torch.device | str = "cpu", build: Callable = Seq2Seq) -> Self:
+    def load(cls, folder: Path | str, device: torch.device | str = "cpu", build: Build = Seq2Seq) -> Self:
         """Read a checkpoint into a model made by `build`, which may be a lesson's own class."""
-        stored = read_checkpoint(Path(folder), "translator")
+        stored = read_checkpoint(folder, "translator")
         source, target = (Tokenizer.from_json(stored.vocabulary[side]) for side in ("source", "target"))
-        model = build(len(source), len(target), TransformerSettings(**stored.settings["model"]))
-        load_weights(model, stored.weights)
-        return cls(model.to(device).eval(), source, target)
+        model = build(len(source), len(target), stored.model_settings(TransformerSettings))
+        return cls(stored.load_into(model, device), source, target)
 
     def save(self, folder: Path | str, notes: dict[str, Any] | None = None) -> None:
         settings = {"to": self.target.language, "model": asdict(self.model.settings)} | (notes or {})
@@ -104,13 +104,8 @@ class Translator:
     ) -> list[list[int]]:
         """Apply `search` to batches of like length, and return its results in the order of `sources`."""
         self.model.eval()
-        batches: list[list[int]] = []
-        for index in sorted(range(len(sources)), key=lambda index: len(sources[index])):
-            if not batches or (len(batches[-1]) + 1) * len(sources[index]) > tokens_per_batch:
-                batches.append([])
-            batches[-1].append(index)
         results: dict[int, list[int]] = {}
-        for batch in batches:
+        for batch in by_length(list(map(len, sources)), tokens_per_batch):
             written = search(self.model, pad([sources[index] for index in batch], self.device))
             results.update(zip(batch, written, strict=True))
         return [results[index] for index in range(len(sources))]

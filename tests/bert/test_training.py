@@ -1,4 +1,4 @@
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 import torch
@@ -13,6 +13,7 @@ from nbutils.corpora import load_documents
 from nbutils.course.experiments import read_experiment
 from nbutils.training import TrainingSettings, read_checkpoint
 from nbutils.training.checkpoints import shipped_folder
+from nbutils.training.formats import described
 from nbutils.training.tensor_files import copy_weights
 
 
@@ -68,7 +69,7 @@ def test_fine_tuning_learns_and_leaves_the_original_alone(corpus, tokenizer):
 
 def test_what_is_stored_was_made_by_todays_recipes():
     stored = read_experiment("bert_plateau")
-    assert stored["settings"] == {name: asdict(recipe) for name, recipe in plateau_recipes().items()}
+    assert stored["settings"] == described(plateau_recipes())
     assert all([run["seed"] for run in runs] == [0, 1, 2] for runs in stored["runs"].values())
-    settings, recipe = read_checkpoint(shipped_folder("bert"), "BERT").settings, asdict(recipe_for("shipped"))
+    settings, recipe = read_checkpoint(shipped_folder("bert"), "BERT").settings, described(recipe_for("shipped"))
     assert settings["recipe"] | {part: settings[part] for part in ("model", "training")} == recipe

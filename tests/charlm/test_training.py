@@ -1,4 +1,4 @@
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 import torch
@@ -11,6 +11,7 @@ from nbutils.corpora import Text, load_text
 from nbutils.course.experiments import read_experiment
 from nbutils.training import read_checkpoint
 from nbutils.training.checkpoints import shipped_folder
+from nbutils.training.formats import described
 
 TEXT = Text("mine", "other", "", "学而时习之，不亦说乎？" * 90, "学而时习之，不亦说乎？" * 9)  # three batches a pass
 
@@ -61,7 +62,7 @@ def test_the_shipped_model(need):
 
 def test_what_is_stored_was_made_by_todays_recipes():
     stored = read_experiment("auxiliary_losses")
-    assert stored["settings"] == {name: asdict(recipe) for name, recipe in ablation_recipes().items()}
+    assert stored["settings"] == described(ablation_recipes())
     assert all([run["seed"] for run in runs] == [0, 1, 2] for runs in stored["runs"].values())
-    settings, recipe = read_checkpoint(shipped_folder("charlm"), "character").settings, asdict(recipe_for("shipped"))
+    settings, recipe = read_checkpoint(shipped_folder("charlm"), "character").settings, described(recipe_for("shipped"))
     assert settings["recipe"] | {part: settings[part] for part in ("model", "training")} == recipe

@@ -17,6 +17,7 @@ from nbutils.course.publish import copy_outputs
 from nbutils.course.ranges import propose
 from nbutils.course.reports import write_reports
 from nbutils.course.runner import run_lessons
+from nbutils.files import sole_use
 
 PARAMETERS = 'profile = "laptop"\ndata = "starter"\nseed = 0\ndevice = "cpu"'
 START = """from nbutils.course import start_lesson
@@ -78,6 +79,11 @@ def test_plain_papermill_refuses_a_misspelt_name(tmp_path):
     lesson = write_lesson(tmp_path / "01_a.ipynb", START)
     with pytest.raises(papermill.PapermillExecutionError, match="did you mean profile"):
         papermill.execute_notebook(lesson, None, {"profil": "quick"}, kernel_name="python3", progress_bar=False)
+
+
+def test_a_second_run_into_the_same_folder_is_refused(tmp_path):
+    with sole_use(tmp_path / "out"), pytest.raises(CourseError, match="Another run"):
+        run_lessons([write_lesson(tmp_path / "01_a.ipynb")], {"profile": "quick"}, tmp_path / "out")
 
 
 def test_the_lessons_themselves_are_never_overwritten(tmp_path):

@@ -1,12 +1,11 @@
 """The shipped corrector, on the released BERT."""
 
-from dataclasses import asdict
-
 from nbutils.corpora import Spelling
 from nbutils.course.experiments import read_experiment
 from nbutils.egcm.recipes import ablation_recipes, recipe_for
 from nbutils.training import read_checkpoint
 from nbutils.training.checkpoints import shipped_folder
+from nbutils.training.formats import described
 
 CORRECTED = {
     "今天天汽很好，我门去公园玩。": "今天天气很好，我们去公园玩。",
@@ -37,7 +36,7 @@ def test_without_bert_it_says_what_it_needs_and_where(nbutils, tmp_path):
 
 def test_what_is_stored_was_made_by_todays_recipes():
     stored = read_experiment("egcm_ablation")
-    assert stored["settings"] == {name: asdict(recipe) for name, recipe in ablation_recipes().items()}
+    assert stored["settings"] == described(ablation_recipes())
     assert all([run["seed"] for run in runs] == [0, 1, 2] for runs in stored["runs"].values())
-    settings, recipe = read_checkpoint(shipped_folder("egcm"), "EGCM").settings, asdict(recipe_for("shipped"))
+    settings, recipe = read_checkpoint(shipped_folder("egcm"), "EGCM").settings, described(recipe_for("shipped"))
     assert settings["recipe"] | {part: settings[part] for part in ("model", "training")} == recipe

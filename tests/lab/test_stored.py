@@ -1,6 +1,3 @@
-import json
-from dataclasses import asdict
-
 import pytest
 
 from nbutils.course.experiments import read_experiment
@@ -8,6 +5,7 @@ from nbutils.lab.ladder import ladder_trials
 from nbutils.lab.questions import ONE_PROCESS, process_trials
 from nbutils.lab.results import distinct_trials
 from nbutils.low_resource.plans import PLANS
+from nbutils.training.formats import described
 
 RECIPES = {
     "tuning": {name: trial for trial, name in distinct_trials().items()},
@@ -20,5 +18,5 @@ RECIPES = {
 @pytest.mark.parametrize("name", RECIPES)
 def test_what_is_stored_was_made_by_todays_recipes(name):
     stored = read_experiment(name)
-    assert stored["settings"] == json.loads(json.dumps({label: asdict(r) for label, r in RECIPES[name].items()}))
+    assert stored["settings"] == described(RECIPES[name])
     assert all([run["seed"] for run in runs] == [0, 1, 2] for runs in stored["runs"].values())

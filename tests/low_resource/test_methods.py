@@ -1,3 +1,4 @@
+import signal
 from collections import Counter
 from dataclasses import replace
 
@@ -6,13 +7,15 @@ import torch
 
 from nbutils import CourseError
 from nbutils.corpora import Corpus, Pair
+from nbutils.course.experiments import rounded
+from nbutils.lab import Lab, Trial
 from nbutils.low_resource import training
 from nbutils.low_resource.data import few_pairs
 from nbutils.low_resource.examples import back_translate, both_ways, denoising
 from nbutils.low_resource.plans import BACK_TRANSLATED
 from nbutils.low_resource.training import follow, new_learner
 from nbutils.text import EOS, SOS, UNK
-from nbutils.translation import Translator, shipped_checkpoint
+from nbutils.translation import TEXTBOOK, Translator, shipped_checkpoint
 
 TINY = BACK_TRANSLATED.but(width=16, steps=2, denoising_steps=2, back_translation_steps=2, evaluations=1, merges=30)
 
@@ -52,6 +55,21 @@ def test_each_stage_gets_its_own_examples(few, monkeypatch):
     assert counts == [len(few.english) + len(few.chinese), 2 * 60, 2 * 60 + len(few.english)]
     with pytest.raises(CourseError, match="both_ways"):
         follow(TINY.but(both_ways=False), few)
+
+
+def test_the_lab_runs_a_plan_as_follow_does_beside_its_trials(few, small_corpus):
+    lab = Lab(replace(few.corpus, train=small_corpus.train[:120]))
+    lab.run(Trial(**{name: getattr(TINY, name) for name in vars(TEXTBOOK)}, pairs=60))  # the same tokens, other ids
+    assert lab.run(TINY.but(pairs=60)) == rounded({"pairs": 60} | follow(TINY, few)[1])
+    assert lab.run(TINY.but(pairs=60, denoising_steps=0, optimizer="momentum", learning_rate=1e30, steps=4))["nan_at"]
+
+
+def test_an_interrupt_ends_a_plan_and_not_only_its_stage(few):
+    lab, seen = Lab(few.corpus), []
+    lab.watch = lambda history: seen.append(history.step) or signal.raise_signal(signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        lab.run(TINY.but(pairs=30))
+    assert seen == [1]
 
 
 def test_sharing_a_vocabulary_cuts_text_as_before(few):

@@ -1,11 +1,11 @@
 """What the release stored opens whole."""
 
 import json
-from dataclasses import asdict
 
 import pytest
 import torch
 
+from nbutils import CourseError
 from nbutils.cog import PhraseTable, build_table, load_cog
 from nbutils.course import experiments
 from nbutils.course.figures import read_figures
@@ -35,15 +35,23 @@ def test_an_unfinished_run_goes_on_as_it_would_have(stored, name):
     assert history.losses == pytest.approx(found(stored, name)["losses"], abs=2e-3)
 
 
-def test_a_model_whose_buffers_were_never_stored_loads_and_resumes(stored):
+def test_a_model_whose_buffers_were_never_stored_loads_and_resumes(stored, caplog):
     loaded = Translator.load(stored / "batch-norm", build=runs.WithBatchNorm)
     assert loaded.model.steady.bias.any() and not loaded.model.steady.running_mean.any()
+    assert "lack this model's buffers" in caplog.text
     assert runs.translator(build=runs.WithBatchNorm, folder=stored / "batch-norm", resume=True).finished
 
 
 def test_misspelt_positions_still_mean_the_sinusoids_that_they_gave(stored):
     output = runs.some(runs.RUNS["translator"][1](stored / "misspelt"))
     assert output == pytest.approx(found(stored, "misspelt")["output"], abs=5e-3)
+    history = runs.translator(folder=stored / "misspelt", resume=True)
+    assert history.losses == pytest.approx(found(stored, "translator")["losses"], abs=2e-3)
+
+
+def test_a_released_run_says_what_it_began_with(stored):
+    with pytest.raises(CourseError, match=r"began with other settings \(seed = 0, not 1\)"):
+        runs.translator(folder=stored / "translator", resume=True, seed=1)
 
 
 def test_a_phrase_table_opens_and_is_found_in_the_cache(stored, monkeypatch):
@@ -66,8 +74,7 @@ def test_cached_readings_need_no_bert(stored, monkeypatch):
 def test_an_experiment_is_read_and_none_of_it_is_run_again(stored, monkeypatch):
     monkeypatch.setattr(experiments, "course_folder", lambda name: stored)
     trials = {"one process": ONE_PROCESS} | process_trials(ONE_PROCESS)
-    settings = {name: asdict(trial) for name, trial in trials.items()}
-    experiments.run_experiment("processes", "", "tatoeba", settings, range(3), lambda *_: pytest.fail("It ran again."))
+    experiments.run_experiment("processes", "", "tatoeba", trials, range(3), lambda *_: pytest.fail("It ran again."))
     assert [len(seeds) for seeds in experiments.read_experiment("processes")["runs"].values()] == [3] * 4
 
 

@@ -39,6 +39,17 @@ DAMAGE = {
     "not json": (lambda f: (f / "settings.json").write_bytes(b"\xff{"), "damaged"),
     "foreign json": (lambda f: (f / "settings.json").write_bytes(b"{}"), "not a checkpoint of this course"),
     "newer": (lambda f: edit(f / "settings.json", lambda s: s.update(format_version=99)), "version 99"),
+    "version as text": (
+        lambda f: edit(f / "settings.json", lambda s: s.update(format_version="1")),
+        'version must be.* not "1"',
+    ),
+    "version true": (lambda f: edit(f / "settings.json", lambda s: s.update(format_version=True)), "not true"),
+    **{
+        f"no {name}": (lambda f, name=name: edit(f / "settings.json", lambda s: s.pop(name)), f"{name} .*is missing")
+        for name in ("format", "format_version", "system", "model")
+    },
+    "system as a list": (lambda f: edit(f / "settings.json", lambda s: s.update(system=[])), "system must be a name"),
+    "model as text": (lambda f: edit(f / "settings.json", lambda s: s.update(model="x")), "model must be an object"),
     "other system": (lambda f: edit(f / "settings.json", lambda s: s.update(system="bert")), "bert model"),
     "other heads": (lambda f: edit(f / "settings.json", lambda s: s["model"].update(heads=2)), "other settings"),
     "other ids": (lambda f: edit(f / "vocabulary.json", lambda v: v["target"]["tokens"].reverse()), "vocabulary"),
