@@ -93,15 +93,17 @@ def test(full: bool) -> int:
     corpora = ["tatoeba", "iwslt15", "ntrex", "shakespeare", "wikitext2", "law", "sighan", "sighan-official"]
     reachable = bool(os.environ.get("CI")) or call("nbutils", "data", "fetch", *corpora) == 0
     data = "real" if reachable else "starter"
-    checks = [
+    checks = [  # the longest first, so that both workers end together
+        ["nbutils", "run", "--check", "--data", data, "-p", "device", "cpu", "--out", "runs/test"],
         ["ruff", "check", "."],
         ["ruff", "format", "--check", "."],
-        ["mypy"],
-        ["nbutils.course.sync", "--check"],
-        ["pytest", LESSON_TESTS],  # from here on the longest come first, so that both workers end together
-        ["nbutils", "run", "--check", "--data", data, "-p", "device", "cpu", "--out", "runs/test"],
+        ["ruff", "format", "--check", "--config", "ruff-taught.toml"],
         ["pytest", "--ignore", LESSON_TESTS],
-        *([["pytest", "-m", "wheel"], ["pytest", "-m", "browser"]] if full else []),
+        *([["pytest", "-m", "browser"]] if full else []),
+        ["pytest", LESSON_TESTS],
+        *([["pytest", "-m", "wheel"]] if full else []),
+        ["benchmarks.released", "09", "--data", data],  # it trains its own classes with the package's loop
+        ["mypy"],
     ]
     # Small models gain little from more threads, so two checks run at once, each on half of the cores.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 2)))

@@ -5,11 +5,18 @@ from typing import Any
 
 import typer
 
-from nbutils.bert.data import EncodedDocuments, encode_documents, pair_batches
-from nbutils.bert.loss import pretraining_scores
-from nbutils.bert.recipes import Recipe, plateau_recipes, recipe_for
-from nbutils.bert.training import new_bert, pretrain
-from nbutils.bert.wordpiece import WordPiece, learn_pieces
+from nbutils.bert import (
+    EncodedDocuments,
+    WordPiece,
+    encode_documents,
+    learn_pieces,
+    new_bert,
+    pair_batches,
+    pretrain,
+    pretraining_scores,
+    recipe_for,
+)
+from nbutils.bert.recipes import Recipe, plateau_recipes
 from nbutils.corpora import Documents, load_documents
 from nbutils.course.experiments import run_experiment
 from nbutils.plots.progress import ProgressBar

@@ -8,14 +8,25 @@ from statistics import fmean, median
 
 import typer
 
-from nbutils.cog import PhraseTable, build_table, generate, load_cog
-from nbutils.cog.collection import Collection
-from nbutils.cog.prompts import Prompt, held_out_prompts
-from nbutils.cog.ranking import encoder_scores, lookup_scores, top_percent
-from nbutils.cog.recipes import recipe_for
-from nbutils.cog.scoring import bootstrap_interval, pair_overlap
-from nbutils.cog.training import new_cog, prepare, tokenizer_for, train_cog
-from nbutils.corpora.running_text import as_written, load_documents
+from nbutils.cog import (
+    Collection,
+    PhraseTable,
+    bootstrap_interval,
+    build_table,
+    generate,
+    held_out_prompts,
+    load_cog,
+    lookup_scores,
+    new_cog,
+    pair_overlap,
+    prepare,
+    recipe_for,
+    tokenizer_for,
+    top_percent,
+    train_cog,
+)
+from nbutils.cog.scoring import Prompt, encoder_scores
+from nbutils.corpora import as_written, load_documents
 from nbutils.plots.progress import ProgressBar
 
 app = typer.Typer(help=__doc__, add_completion=False)

@@ -16,14 +16,25 @@ import typer
 from nbutils.bert import load_released
 from nbutils.corpora import load_corrections
 from nbutils.course.experiments import run_experiment
-from nbutils.egcm import Corrector
-from nbutils.egcm.baselines import baseline_outputs
-from nbutils.egcm.detection import character_ids, chinese_ids, exact_ranks, fast_ranks, ranks_of, read_rows
-from nbutils.egcm.mistakes import UNALIKE, sort_mistakes
-from nbutils.egcm.reading import Reading, cached_read, hide_suspects
-from nbutils.egcm.recipes import ablation_recipes, recipe_for
-from nbutils.egcm.scoring import summary
-from nbutils.egcm.training import Material, new_corrector, prepare, train_corrector
+from nbutils.egcm import (
+    UNALIKE,
+    Corrector,
+    baseline_outputs,
+    cached_read,
+    character_ids,
+    chinese_ids,
+    new_corrector,
+    prepare,
+    read_rows,
+    recipe_for,
+    sort_mistakes,
+    summary,
+    train_corrector,
+)
+from nbutils.egcm.data import Material
+from nbutils.egcm.detection import exact_ranks, fast_ranks, ranks_of
+from nbutils.egcm.reading import Reading, hide_suspects
+from nbutils.egcm.recipes import ablation_recipes
 from nbutils.plots.progress import ProgressBar
 
 app = typer.Typer(help=__doc__, add_completion=False)

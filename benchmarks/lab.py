@@ -7,11 +7,8 @@ import typer
 
 from nbutils.corpora import load_corpus
 from nbutils.course.experiments import run_experiment
-from nbutils.lab.ladder import ladder_trials
-from nbutils.lab.processes import on_two_processes
-from nbutils.lab.questions import ONE_PROCESS, process_trials
-from nbutils.lab.results import distinct_trials
-from nbutils.lab.trials import Lab, Trial
+from nbutils.lab import ONE_PROCESS, Lab, Trial, ladder_trials, on_two_processes, process_trials
+from nbutils.lab.questions import distinct_trials
 
 app = typer.Typer(help=__doc__, add_completion=False)
 

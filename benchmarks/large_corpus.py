@@ -13,9 +13,9 @@ from xml.sax.saxutils import escape
 from openpyxl import Workbook
 
 from nbutils.corpora import Pair, catalogue_pairs, load_corpus
-from nbutils.course.children import watching_children
-from nbutils.course.publish import replace_table
 from nbutils.text import make_batches
+from nbutils.tools.children import watching_children
+from nbutils.tools.publish import replace_table
 from nbutils.translation import new_translator, recipe_for
 
 CASES = [(75_000, "csv"), (150_000, "csv"), (300_000, "csv"), (300_000, "jsonl"), (300_000, "tmx"), (300_000, "xlsx")]

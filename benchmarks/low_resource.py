@@ -3,7 +3,7 @@
 from nbutils.corpora import load_corpus
 from nbutils.course.experiments import run_experiment
 from nbutils.lab import Lab
-from nbutils.low_resource.plans import PLANS
+from nbutils.low_resource import PLANS
 
 
 def main() -> None:

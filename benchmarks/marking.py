@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nbutils.classroom.copies import student_copy
-from nbutils.course.notebooks import find_lessons, read_notebook, tagged, write_notebook
+from nbutils.tools.notebooks import find_lessons, read_notebook, tagged, write_notebook
 
 
 def main() -> None:

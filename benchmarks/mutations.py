@@ -16,12 +16,12 @@ from typing import Annotated
 
 import typer
 
-from nbutils.course.notebooks import find_lessons
-from nbutils.course.publish import replace_table
+from nbutils.tools.notebooks import find_lessons
+from nbutils.tools.publish import replace_table
 
 ROOT = Path(__file__).resolve().parents[1]
 MUTATIONS: dict[str, dict[str, str]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-MISSED = "**missed**"
+MISSED = "MISSED"
 # The first is the lesson run again. The second would only notice that a line of the list has been changed.
 _NOT_COUNTED = ("tests/course/test_lessons.py", "tests/test_upkeep.py")
 
@@ -43,7 +43,7 @@ def scratch_copy(mutation: dict[str, str] | None) -> Iterator[Path]:
             path = copy / "nbutils" / mutation["file"]
             before, after = path.read_text(encoding="utf-8").split(mutation["old"])
             path.write_text(before + mutation["new"] + after, encoding="utf-8")
-        python(copy, "nbutils.course.sync").check_returncode()
+        python(copy, "nbutils.tools.sync").check_returncode()
         yield copy
 
 
@@ -96,10 +96,11 @@ def main(names: Annotated[list[str] | None, typer.Argument()] = None) -> None:
             sys.exit(f"The unbroken course fails ({alarm}), so a failure would prove nothing.")
         rows = list(pool.map(judge, names or MUTATIONS))
     by_pytest, by_lessons = (sum(row[column] != MISSED for row in rows) for column in (1, 2))
-    total = ["**Caught**", f"**{by_pytest} of {len(rows)}**", f"**{by_lessons} of {len(rows)}**"]
-    print(*total, sep="\t")
+    crashed = sum("stops with" in row[2] for row in rows)
+    total = [str(len(rows)), str(by_pytest), f"{by_lessons}, of which {crashed} by stopping with an error"]
+    print("Caught", *total, sep="\t")
     if len(rows) == len(MUTATIONS):
-        replace_table("mutations", ["Mistake", "pytest", "`nbutils run --check`"], [*rows, total])
+        replace_table("mutations", ["Mistakes", "Caught by pytest", "Caught by `nbutils run --check`"], [total])
     sys.exit(by_pytest < len(rows) or by_lessons < 0.8 * len(rows))
 
 

@@ -12,16 +12,14 @@ from typing import Any, cast
 import torch
 from rivals import BuiltInSeq2Seq, PlainGpt, gpt_steps
 
-from nbutils.charlm import new_char_model, surprise, to_bytes, train_char_model
-from nbutils.charlm.model import CharModel
+from nbutils.charlm import CharModel, new_char_model, surprise, to_bytes, train_char_model
 from nbutils.charlm.sprint import SPRINT, NearCharModel
 from nbutils.corpora import Corpus, Text, load_corpus, load_text
-from nbutils.course.publish import replace_table
-from nbutils.lab.trials import Lab, Trial
-from nbutils.low_resource.data import few_pairs
-from nbutils.low_resource.plans import BACK_TRANSLATED, PATIENT_TEXTBOOK
-from nbutils.low_resource.training import follow, greedy_bleu
+from nbutils.lab import Lab, Trial
+from nbutils.low_resource import few_pairs, follow, greedy_bleu
+from nbutils.low_resource.recipes import BACK_TRANSLATED, PATIENT_TEXTBOOK
 from nbutils.text import make_batches
+from nbutils.tools.publish import replace_table
 from nbutils.training.step import make_optimizers, train_step
 from nbutils.translation import TEXTBOOK, recipe_for, translation_loss
 

@@ -9,8 +9,8 @@ import torch
 
 from nbutils.corpora import Corpus, load_corpus
 from nbutils.text import pad
-from nbutils.translation import Translator, beam_search, greedy_cached, score, shipped_checkpoint
-from nbutils.translation.decoding import greedy_batch, greedy_one
+from nbutils.translation import Translator, beam_search, greedy_batch, greedy_cached, score, shipped_checkpoint
+from nbutils.translation.decoding import greedy_one
 
 ROUNDS = 3
 

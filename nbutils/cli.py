@@ -37,9 +37,9 @@ def run(
     out: Annotated[Path, Option(help="Where the executed notebooks and reports go.")] = Path("runs", "lessons"),
 ) -> None:
     """Run lessons (all, by default) through papermill. -p sets a notebook parameter."""
-    from nbutils.course.notebooks import find_lessons, lessons_in_use
-    from nbutils.course.reports import write_reports
-    from nbutils.course.runner import run_lessons
+    from nbutils.tools.notebooks import find_lessons, lessons_in_use
+    from nbutils.tools.reports import write_reports
+    from nbutils.tools.runner import run_lessons
 
     names, parameters = _split_parameters(lessons or [])
     paths = find_lessons(names, lessons_in_use())
@@ -104,7 +104,7 @@ def correct(
 
 def _input_lines(arguments: list[str] | None) -> Iterator[list[str]]:
     """The arguments' lines, or else standard input's: all together, or one by one as they are typed."""
-    from nbutils.corpora.text_files import decode, split_lines
+    from nbutils.readers.text_files import decode, split_lines
 
     if arguments:
         yield [line for argument in arguments for line in split_lines(argument) or [""]]
@@ -129,7 +129,7 @@ def train(
     from nbutils.training import new_run_folder
     from nbutils.training.distributed import process_group, rank
     from nbutils.translation import new_translator, recipe_for, score, train_translator
-    from nbutils.translation.translator import source_language
+    from nbutils.translation.data import source_language
 
     recipe, direction = recipe_for(profile, to).adjusted(steps), f"{source_language(to)}-{to}"
     if resume and out is None:

@@ -1,18 +1,19 @@
+import multiprocessing
 import os
 import re
+import runpy
 import subprocess
 import sys
-from contextlib import chdir
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import torch
 from hypothesis import settings
 
-from nbutils import cli
 from nbutils.corpora import catalogue, load_corpus, models
-from nbutils.course.notebooks import find_lessons, read_notebook, tagged
+from nbutils.tools.notebooks import find_lessons, read_notebook, tagged
 from nbutils.translation import Translator, recipe_for, shipped_checkpoint
 
 settings.register_profile("course", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -75,30 +76,62 @@ def ascii_locale():
 
 
 @pytest.fixture(scope="session")
-def nbutils():
+def start_python(tmp_path_factory):
+    """Start `python ARGUMENTS` as a process of its own, after the code `prepare`. Its `finish()` gives the result.
+
+    Importing torch takes longer than most commands, so it is forked from a Python that has done that, where it can be.
+    """
+    forks = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+    forks.set_forkserver_preload(["nbutils.cli", "nbutils.course", "nbutils.translation", "torch._dynamo"])
+
+    def start(*arguments, stdin=b"", cwd=None, prepare="", **environment):
+        folder = tmp_path_factory.mktemp("process")
+        for name, content in {"stdin": stdin, "stdout": b"", "stderr": b""}.items():
+            (folder / name).write_bytes(content)
+        environment = os.environ | {name: str(value) for name, value in environment.items()}
+        job = {"job": ([*map(str, arguments)], folder, cwd or Path.cwd(), environment, prepare)}
+        process = forks.Process(
+            target=runpy.run_path, args=(str(Path(__file__).with_name("forked.py")), job, "__forked__")
+        )
+        process.start()
+
+        def finish():
+            process.join(600)
+            process.kill()
+            out, err = (text((folder / name).read_bytes()) for name in ("stdout", "stderr"))
+            return SimpleNamespace(returncode=process.exitcode, stdout=out, stderr=err)
+
+        process.finish = finish
+        return process
+
+    return start
+
+
+def text(output):
+    return output.decode().replace("\r\n", "\n")
+
+
+@pytest.fixture(scope="session")
+def nbutils(start_python):
     """Run the command line as a user does."""
 
     def run(*arguments, stdin=b"", cwd=None, **environment):
+        if not any(name.startswith(("PYTHON", "LC_", "HF_")) for name in environment):
+            return start_python("-m", "nbutils", *arguments, stdin=stdin, cwd=cwd, **environment).finish()
+        # Python and its libraries read these as they start.
         command = [sys.executable, "-m", "nbutils", *map(str, arguments)]
         environment = os.environ | {name: str(value) for name, value in environment.items()}
         done = subprocess.run(command, input=stdin, capture_output=True, cwd=cwd, env=environment)
-        done.stdout, done.stderr = (stream.decode().replace("\r\n", "\n") for stream in (done.stdout, done.stderr))
+        done.stdout, done.stderr = text(done.stdout), text(done.stderr)
         return done
 
     return run
 
 
-@pytest.fixture
-def in_process(capsys, caplog, monkeypatch):
-    """As `nbutils`, without the seconds that a new Python takes to import torch."""
-
-    def run(*arguments, cwd="."):
-        with chdir(cwd), monkeypatch.context() as patch, pytest.raises(SystemExit) as ending:
-            patch.setattr(sys, "argv", ["nbutils", *map(str, arguments)])
-            cli.main()
-        (out, err), logged, code = capsys.readouterr(), caplog.messages, ending.value.code
-        caplog.clear()
-        said = "".join(f"{line}\n" for line in [*logged, *[code] * isinstance(code, str)])
-        return SimpleNamespace(returncode=1 if isinstance(code, str) else code, stdout=out, stderr=err + said)
-
-    return run
+@pytest.fixture(scope="session")
+def few_pairs_file(small_corpus, tmp_path_factory):
+    """For a command that must train, whatever it learns."""
+    (path := tmp_path_factory.mktemp("my data") / "pairs.tsv").write_text(
+        "".join(f"{zh}\t{en}\n" for zh, en in small_corpus.train[:40]), "utf-8"
+    )
+    return path

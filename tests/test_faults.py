@@ -16,7 +16,9 @@ if sys.platform == "win32":
     pytest.skip("The faults are made with POSIX limits and permissions.", allow_module_level=True)
 
 ROOT = Path(__file__).parents[1]
-TRAIN = ["-m", "nbutils", "train", "--data", "starter", "--profile", "quick", "--steps", "4"]
+TRAIN = ["train", "--profile", "quick", "--steps", "4", "--data"]
+# A write fails part of the way through, as on a full disk.
+LITTLE_ROOM = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
 
 
 def python(*arguments, cwd, prepare=None, **environment):
@@ -24,31 +26,24 @@ def python(*arguments, cwd, prepare=None, **environment):
     return subprocess.run(command, cwd=cwd, env=environment, preexec_fn=prepare, capture_output=True, text=True)
 
 
-def little_room():
-    """A write fails part of the way through, as on a full disk."""
-    import resource
-
-    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
-
-
 def obey_permissions():
     if os.geteuid() == 0:  # root may write anywhere, until it gives up CAP_DAC_OVERRIDE
         ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)
 
 
-def test_a_full_disk_names_the_file_and_keeps_no_part_of_it(tmp_path):
-    done = python(*TRAIN, "--out", "model", cwd=tmp_path, prepare=little_room)
+def test_a_full_disk_names_the_file_and_keeps_no_part_of_it(nbutils, few_pairs_file, tmp_path):
+    done = nbutils(*TRAIN, few_pairs_file, "--out", "model", cwd=tmp_path, prepare=LITTLE_ROOM)
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert done.stderr.endswith(": model/progress.safetensors.\n") and not list((tmp_path / "model").iterdir())
 
 
-def test_a_full_disk_fails_the_lesson_and_is_reported(tmp_path):
-    done = python("-m", "nbutils", "run", "02", "--data", "starter", cwd=tmp_path, prepare=little_room)
+def test_a_full_disk_fails_the_lesson_and_is_reported(nbutils, tmp_path):
+    done = nbutils("run", "02", "--data", "starter", cwd=tmp_path, prepare=LITTLE_ROOM)
     assert done.returncode == 1 and "Traceback" not in done.stderr and "File too large" in done.stderr
     assert "failed" in (tmp_path / "runs/lessons/metrics.json").read_text() and not list(tmp_path.rglob("*.ipynb"))
 
 
-def test_a_read_only_folder(tmp_path):
+def test_a_read_only_folder(few_pairs_file, tmp_path):
     (course := tmp_path / "course").mkdir()
     for name in ("start.py", "requirements.txt", "pyproject.toml"):
         shutil.copy(ROOT / name, course)
@@ -60,7 +55,7 @@ def test_a_read_only_folder(tmp_path):
     ]:
         done = python(*arguments, **options)
         assert done.returncode == 1 and message in done.stderr and done.stderr.count("\n") == 1
-    folder = Path(python(*TRAIN, **options).stdout.strip())
+    folder = Path(python("-m", "nbutils", *TRAIN, few_pairs_file, **options).stdout.strip())
     assert folder.is_relative_to(tmp_path / "cache") and Translator.load(folder).target.language == "en"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nbutils.course.notebooks import find_lessons, read_notebook, tagged
+from nbutils.tools.notebooks import find_lessons, read_notebook, tagged
 
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.wheel
@@ -47,6 +47,8 @@ def test_it_works_outside_the_checkout(source, request, nbutils, need, tmp_path)
 
     run("init", course := tmp_path / "课程")
     assert len(list(course.glob("notebooks/*.ipynb"))) == len(find_lessons()) and (site / "nbutils/README.md").is_file()
+    if source == "repository":  # pip has built the same wheel from it
+        return
     run("run", "00", "--data", "starter", "--check", cwd=course)
     assert run("translate", "我认识汤姆。") == "I know Tom.\n"
     need("bert-base-chinese")

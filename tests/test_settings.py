@@ -12,8 +12,8 @@ from nbutils.bert import BertSettings
 from nbutils.bert import recipes as bert
 from nbutils.charlm import Auxiliary, CharModel
 from nbutils.charlm import recipes as charlm
+from nbutils.cog import new_cog
 from nbutils.cog import recipes as cog
-from nbutils.cog.training import new_cog
 from nbutils.course import start_lesson
 from nbutils.egcm import recipes as egcm
 from nbutils.lab import SMALL

@@ -1,10 +1,38 @@
 """BERT: its tokenizer, its model and its pre-training, and the released weights."""
 
+from nbutils.bert.data import IGNORE, BertBatch, EncodedDocuments, Gap, encode_documents, pair_batches
+from nbutils.bert.finetuning import capitals_task, fine_tune, lookup_f1
 from nbutils.bert.inference import fill_blanks
-from nbutils.bert.model import Bert
-from nbutils.bert.released import load_released
-from nbutils.bert.settings import BertSettings
-from nbutils.bert.training import load_bert
-from nbutils.bert.wordpiece import WordPiece
+from nbutils.bert.model import BASE, LARGE, Bert, BertSettings
+from nbutils.bert.recipes import recipe_for
+from nbutils.bert.released import load_released, our_name
+from nbutils.bert.scoring import pretraining_scores
+from nbutils.bert.training import load_bert, new_bert, pretrain
+from nbutils.bert.wordpiece import SPECIALS, WordPiece, learn_pieces
 
-__all__ = ["Bert", "BertSettings", "WordPiece", "fill_blanks", "load_bert", "load_released"]
+__all__ = [
+    "BASE",
+    "Bert",
+    "BertBatch",
+    "BertSettings",
+    "EncodedDocuments",
+    "Gap",
+    "IGNORE",
+    "LARGE",
+    "SPECIALS",
+    "WordPiece",
+    "capitals_task",
+    "encode_documents",
+    "fill_blanks",
+    "fine_tune",
+    "learn_pieces",
+    "load_bert",
+    "load_released",
+    "lookup_f1",
+    "new_bert",
+    "our_name",
+    "pair_batches",
+    "pretrain",
+    "pretraining_scores",
+    "recipe_for",
+]

@@ -12,7 +12,8 @@ from nbutils.bert.wordpiece import WordPiece
 from nbutils.errors import CourseError
 from nbutils.text import pad, split_sentences
 
-IGNORE = -100  # the target where nothing is asked; cross_entropy passes over it by default
+# The target where nothing is asked; cross_entropy passes over it by default.
+IGNORE = -100
 
 
 class Gap(NamedTuple):
@@ -34,33 +35,55 @@ class BertBatch(NamedTuple):
     labels: Tensor  # [batch]: 0 if B follows A, 1 if it comes from another document
 
 
-def encode_documents(documents: Iterable[str], tokenizer: WordPiece) -> EncodedDocuments:
+def encode_documents(
+    documents: Iterable[str], tokenizer: WordPiece
+) -> EncodedDocuments:
     encoded, special = EncodedDocuments([], []), set(tokenizer.special_ids)
     for number, document in enumerate(documents):
-        sentences = [ids for sentence in split_sentences(document) if (ids := tokenizer.encode(sentence))]
+        sentences = [
+            ids
+            for sentence in split_sentences(document)
+            if (ids := tokenizer.encode(sentence))
+        ]
         # A text about BERT may spell out [MASK] or [PAD]. In training data these are unknown words, not orders.
-        encoded.tokens.append([tokenizer.unknown if n in special else n for ids in sentences for n in ids])
-        encoded.gaps.extend(Gap(number, end) for end in accumulate(map(len, sentences[:-1])))
+        encoded.tokens.append(
+            [tokenizer.unknown if n in special else n for ids in sentences for n in ids]
+        )
+        encoded.gaps.extend(
+            Gap(number, end) for end in accumulate(map(len, sentences[:-1]))
+        )
     if len({gap.document for gap in encoded.gaps}) < 2:
-        raise CourseError("Sentence pairs need two documents of two sentences or more, in both train and dev.")
+        raise CourseError(
+            "Sentence pairs need two documents of two sentences or more, in both train and dev."
+        )
     return encoded
 
 
 def make_pair(
     documents: EncodedDocuments, gap: Gap, room: int, chooser: random.Random
 ) -> tuple[list[int], list[int], int]:
-    """A, B and their label, in `room` tokens. A ends at `gap`; B starts there, or at a gap in another document."""
+    """A, B and their label, in `room` tokens.
+
+    A ends at `gap`; B starts there, or at a gap in another document.
+    """
     label, start = chooser.randrange(2), gap
     while label == 1 and start.document == gap.document:
         start = chooser.choice(documents.gaps)
     size = chooser.randint(room // 3, 2 * room // 3)
     first = documents.tokens[gap.document][max(0, gap.position - size) : gap.position]
-    second = documents.tokens[start.document][start.position : start.position + room - len(first)]
+    second = documents.tokens[start.document][
+        start.position : start.position + room - len(first)
+    ]
     return first, second, label
 
 
-def join_segments(inputs: Sequence[Sequence[list[int]]], tokenizer: WordPiece) -> tuple[Tensor, Tensor]:
-    """Each input is (A,) or (A, B), and becomes [CLS] A [SEP] B [SEP]. Returns tokens and segments, padded."""
+def join_segments(
+    inputs: Sequence[Sequence[list[int]]], tokenizer: WordPiece
+) -> tuple[Tensor, Tensor]:
+    """Each input is (A,) or (A, B), and becomes [CLS] A [SEP] B [SEP].
+
+    Returns tokens and segments, padded.
+    """
     tokens, segments = [], []
     for first, *rest in inputs:
         a = [tokenizer.cls, *first, tokenizer.sep]
@@ -71,15 +94,24 @@ def join_segments(inputs: Sequence[Sequence[list[int]]], tokenizer: WordPiece) -
 
 
 def mask_tokens(
-    tokens: Tensor, tokenizer: WordPiece, generator: torch.Generator, share: float = 0.15
+    tokens: Tensor,
+    tokenizer: WordPiece,
+    generator: torch.Generator,
+    share: float = 0.15,
 ) -> tuple[Tensor, Tensor]:
-    """Choose `share` of the ordinary tokens. Of those, 80% become [MASK], 10% a random token, and 10% stay."""
+    """Choose `share` of the ordinary tokens.
+
+    Of those, 80% become [MASK], 10% a random token, and 10% stay.
+    """
     special = torch.tensor(tokenizer.special_ids)
     choice, fate = torch.rand(2, *tokens.shape, generator=generator)
     chosen = (choice < share) & ~torch.isin(tokens, special)
 
-    ordinary = torch.isin(torch.arange(len(tokenizer)), special, invert=True).nonzero()[:, 0]
-    random_tokens = ordinary[torch.randint(len(ordinary), tokens.shape, generator=generator)]
+    every_id = torch.arange(len(tokenizer))
+    ordinary = every_id[~torch.isin(every_id, special)]
+    random_tokens = ordinary[
+        torch.randint(len(ordinary), tokens.shape, generator=generator)
+    ]
     masked = torch.where(chosen & (fate < 0.8), tokenizer.mask, tokens)
     masked = torch.where(chosen & (fate >= 0.9), random_tokens, masked)
     return masked, tokens.masked_fill(~chosen, IGNORE)
@@ -102,9 +134,18 @@ def pair_batches(
     gaps = chooser.sample(documents.gaps, min(len(documents.gaps), count * batch_size))
     batches = []
     for start in range(0, len(gaps), batch_size):
-        pairs = [pair(documents, gap, length - 3, chooser) for gap in gaps[start : start + batch_size]]
-        tokens, segments = join([(first, second) for first, second, _ in pairs], tokenizer)
+        pairs = [
+            pair(documents, gap, length - 3, chooser)
+            for gap in gaps[start : start + batch_size]
+        ]
+        tokens, segments = join(
+            [(first, second) for first, second, _ in pairs], tokenizer
+        )
         masked, targets = mask(tokens, tokenizer, generator)
         labels = torch.tensor([label for *_, label in pairs])
-        batches.append(BertBatch(*(part.to(device) for part in (masked, segments, targets, labels))))
+        batches.append(
+            BertBatch(
+                *(part.to(device) for part in (masked, segments, targets, labels))
+            )
+        )
     return batches

@@ -9,12 +9,23 @@ from nbutils.errors import CourseError
 
 
 @torch.no_grad()
-def fill_blanks(model: Bert, tokenizer: WordPiece, text: str, top: int = 5) -> list[dict[str, float]]:
+def fill_blanks(
+    model: Bert, tokenizer: WordPiece, text: str, top: int = 5
+) -> list[dict[str, float]]:
     """For each [MASK] in `text`, the likeliest tokens and their probabilities."""
     if "[MASK]" not in text:
-        raise CourseError("Write [MASK], in capitals, where the model should fill in a token.")
+        raise CourseError(
+            "Write [MASK], in capitals, where the model should fill in a token."
+        )
     device = next(model.eval().parameters()).device
-    tokens, segments = (part.to(device) for part in join_segments([[tokenizer.encode(text)]], tokenizer))
+    tokens, segments = (
+        part.to(device) for part in join_segments([[tokenizer.encode(text)]], tokenizer)
+    )
     states = model(tokens, segments)[tokens == tokenizer.mask]  # [blanks, width]
-    chances, ids = model.word_logits(states).softmax(dim=-1).topk(min(top, len(tokenizer)))
-    return [dict(zip(tokenizer.names(i), c, strict=True)) for i, c in zip(ids.tolist(), chances.tolist(), strict=True)]
+    chances, ids = (
+        model.word_logits(states).softmax(dim=-1).topk(min(top, len(tokenizer)))
+    )
+    return [
+        dict(zip(tokenizer.names(i), c, strict=True))
+        for i, c in zip(ids.tolist(), chances.tolist(), strict=True)
+    ]

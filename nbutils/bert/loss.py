@@ -1,6 +1,5 @@
-"""BERT's two losses, and its scores on held-out pairs."""
+"""BERT's two losses."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -9,30 +8,15 @@ from nbutils.bert.model import Bert
 
 
 def pretraining_losses(model: Bert, batch: BertBatch) -> tuple[Tensor, Tensor]:
-    """The mean masked-word loss and the next-sentence loss. BERT minimises their sum."""
+    """The mean masked-word loss and the next-sentence loss.
+
+    BERT minimises their sum.
+    """
     states = model(batch.tokens, batch.segments)  # [batch, length, width]
     chosen = batch.targets != IGNORE
-    word_logits = model.word_logits(states[chosen])  # [chosen, vocabulary]: the head runs only where it is asked
-    words = F.cross_entropy(word_logits, batch.targets[chosen], reduction="sum") / chosen.sum().clamp(min=1)
+    # [chosen, vocabulary]: the head runs only where it is asked
+    word_logits = model.word_logits(states[chosen])
+    words = F.cross_entropy(
+        word_logits, batch.targets[chosen], reduction="sum"
+    ) / chosen.sum().clamp(min=1)
     return words, F.cross_entropy(model.sentence_logits(states), batch.labels)
-
-
-@torch.no_grad()
-def pretraining_scores(model: Bert, batches: list[BertBatch], mask_id: int) -> dict[str, float]:
-    """Both losses, and both accuracies in per cent. Words are scored only where the model was shown [MASK]."""
-    model.eval()
-    word_losses, sentence_losses, word_hits, sentence_hits = [], [], [], []
-    for batch in batches:
-        states, hidden = model(batch.tokens, batch.segments), batch.tokens == mask_id
-        words, sentences = model.word_logits(states[hidden]), model.sentence_logits(states)
-        word_losses.append(F.cross_entropy(words, batch.targets[hidden], reduction="none"))
-        sentence_losses.append(F.cross_entropy(sentences, batch.labels, reduction="none"))
-        word_hits.append(100.0 * (words.argmax(dim=-1) == batch.targets[hidden]))
-        sentence_hits.append(100.0 * (sentences.argmax(dim=-1) == batch.labels))
-    parts = {
-        "mask_loss": word_losses,
-        "next_sentence_loss": sentence_losses,
-        "mask_accuracy": word_hits,
-        "next_sentence_accuracy": sentence_hits,
-    }
-    return {name: torch.cat(values).mean().item() for name, values in parts.items()}

@@ -1,17 +1,77 @@
-"""BERT (Devlin et al., 2019): the encoder, and the two heads that pre-train it."""
+"""BERT (Devlin et al., 2019): its settings, the encoder, and the two heads that pre-train it.
+
+The hints are soft masks that tell a small BERT where to look first. The real BERT has none.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nbutils.bert.hints import soft_mask
-from nbutils.bert.settings import BertSettings
+from nbutils.bert.wordpiece import SPECIALS
 from nbutils.errors import CourseError
-from nbutils.transformer import EncoderLayer, Roles, block_roles, padding_mask
+from nbutils.settings import Count, Whole
+from nbutils.transformer import (
+    EncoderLayer,
+    Roles,
+    TransformerSettings,
+    block_roles,
+    distance_penalty,
+    padding_mask,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BertSettings(TransformerSettings):
+    """The defaults are BERT-base's. The two hints are this course's, for small models."""
+
+    width: Count = 768
+    heads: Count = 12
+    feed_forward: Whole = 3072
+    encoder_layers: Whole = 12
+    activation: Literal["relu", "gelu"] = "gelu"
+    positions: Literal["learned"] = "learned"
+    max_length: Count = 512
+    near_hint: bool = False
+    shared_hint: bool = False
+
+
+BASE = BertSettings()
+LARGE = BASE.but(width=1024, heads=16, feed_forward=4096, encoder_layers=24)
+
+
+def shared_tokens(tokens: Tensor, segments: Tensor) -> Tensor:
+    """True at each ordinary token that also stands in the other segment.
+
+    [batch, length]
+    """
+    twins = (tokens[:, :, None] == tokens[:, None, :]) & (
+        segments[:, :, None] != segments[:, None, :]
+    )
+    return twins.any(dim=-1) & (tokens >= len(SPECIALS))
+
+
+def soft_mask(tokens: Tensor, segments: Tensor, settings: BertSettings) -> Tensor:
+    """What is added to the attention scores: [batch, heads, query, key]."""
+    batch, length = tokens.shape
+    mask = torch.zeros(batch, settings.heads, length, length, device=tokens.device)
+    if settings.near_hint:
+        mask += distance_penalty(length, settings.heads, tokens.device)
+    if settings.shared_hint:
+        # In the last head, [CLS] favours the shared tokens, and itself in case there
+        # are none.
+        mask[:, -1, 0] += 8.0 * shared_tokens(tokens, segments)
+        mask[:, -1, 0, 0] += 8.0
+    return mask.masked_fill_(~padding_mask(tokens), torch.finfo(mask.dtype).min)
 
 
 class BertEmbedding(nn.Module):
-    """Token + position + segment, normalised: [batch, length] -> [batch, length, width]."""
+    """Token + position + segment, normalised.
+
+    [batch, length] -> [batch, length, width]
+    """
 
     def __init__(self, vocabulary_size: int, settings: BertSettings) -> None:
         super().__init__()
@@ -24,16 +84,24 @@ class BertEmbedding(nn.Module):
     def forward(self, tokens: Tensor, segments: Tensor) -> Tensor:
         length, limit = tokens.size(1), self.positions.num_embeddings
         if length > limit:
-            raise CourseError(f"The input has {length} tokens, but this model's limit is {limit}.")
-        return self.dropout(self.norm(self.tokens(tokens) + self.positions.weight[:length] + self.segments(segments)))
+            raise CourseError(
+                f"The input has {length} tokens, but this model's limit is {limit}."
+            )
+        x = self.tokens(tokens) + self.positions.weight[:length]
+        return self.dropout(self.norm(x + self.segments(segments)))
 
 
 class MaskedWordHead(nn.Module):
-    """Dense, GELU, LayerNorm, then a score against each token's own embedding: [..., width] -> [..., vocabulary]."""
+    """Dense, GELU, LayerNorm, then a score against each token's own embedding.
+
+    [..., width] -> [..., vocabulary]
+    """
 
     def __init__(self, vocabulary_size: int, width: int) -> None:
         super().__init__()
-        self.layers = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.LayerNorm(width))
+        self.layers = nn.Sequential(
+            nn.Linear(width, width), nn.GELU(), nn.LayerNorm(width)
+        )
         self.bias = nn.Parameter(torch.zeros(vocabulary_size))
 
     def forward(self, states: Tensor, embeddings: Tensor) -> Tensor:
@@ -41,25 +109,37 @@ class MaskedWordHead(nn.Module):
 
 
 class Bert(nn.Module):
-    """One vector for each token: [batch, length] -> [batch, length, width]. The heads are called on the result."""
+    """One vector for each token: [batch, length] -> [batch, length, width].
+
+    The heads are called on the result.
+    """
 
     def __init__(self, vocabulary_size: int, settings: BertSettings) -> None:
         super().__init__()
         self.settings = settings
         self.embedding = BertEmbedding(vocabulary_size, settings)
-        self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.encoder_layers))
-        self.norm = nn.LayerNorm(settings.width) if settings.norm == "pre" else nn.Identity()
+        self.layers = nn.ModuleList(
+            EncoderLayer(settings) for _ in range(settings.encoder_layers)
+        )
+        self.norm = (
+            nn.LayerNorm(settings.width) if settings.norm == "pre" else nn.Identity()
+        )
         self.pooler = nn.Linear(settings.width, settings.width)
         self.word_head = MaskedWordHead(vocabulary_size, settings.width)
         self.sentence_head = nn.Linear(settings.width, 2)
         for module in self.modules():
             if isinstance(module, nn.LayerNorm):
-                module.eps = 1e-12  # the released weights were trained with this, not with PyTorch's 1e-5
+                # The released weights were trained with this, not with PyTorch's 1e-5.
+                module.eps = 1e-12
 
     def forward(self, tokens: Tensor, segments: Tensor) -> Tensor:
         x = self.embedding(tokens, segments)
         hinted = self.settings.near_hint or self.settings.shared_hint
-        mask = soft_mask(tokens, segments, self.settings) if hinted else padding_mask(tokens)
+        mask = (
+            soft_mask(tokens, segments, self.settings)
+            if hinted
+            else padding_mask(tokens)
+        )
         for layer in self.layers:
             x = layer(x, mask)
         return self.norm(x)
@@ -72,7 +152,8 @@ class Bert(nn.Module):
         return self.word_head(states, self.embedding.tokens.weight)  # [..., vocabulary]
 
     def sentence_logits(self, states: Tensor) -> Tensor:
-        return self.sentence_head(self.pool(states))  # [batch, 2]; 0 means "B follows A"
+        # [batch, 2]; 0 means "B follows A"
+        return self.sentence_head(self.pool(states))
 
     def weight_roles(self) -> Roles:
         return block_roles(self, self.word_head)

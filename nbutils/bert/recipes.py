@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
-from nbutils.bert.settings import BASE, BertSettings
+from nbutils.bert.model import BASE, BertSettings
 from nbutils.profiles import for_profile
 from nbutils.settings import Count
 from nbutils.training import PassLimitedRecipe, TrainingSettings

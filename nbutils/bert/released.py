@@ -7,11 +7,10 @@ from collections.abc import Callable
 import safetensors.torch
 import torch
 
-from nbutils.bert.model import Bert
-from nbutils.bert.settings import BertSettings
+from nbutils.bert.model import Bert, BertSettings
 from nbutils.bert.wordpiece import WordPiece, word_pieces
 from nbutils.corpora.models import damaged_model, fetch_model
-from nbutils.corpora.text_files import read_text, split_lines
+from nbutils.readers.text_files import read_text, split_lines
 from nbutils.training import load_weights
 
 

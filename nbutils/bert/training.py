@@ -9,10 +9,10 @@ from typing import Any
 import torch
 
 from nbutils.bert.data import BertBatch, EncodedDocuments, pair_batches
-from nbutils.bert.loss import pretraining_losses, pretraining_scores
-from nbutils.bert.model import Bert, bert_initialise
+from nbutils.bert.loss import pretraining_losses
+from nbutils.bert.model import Bert, BertSettings, bert_initialise
 from nbutils.bert.recipes import Recipe
-from nbutils.bert.settings import BertSettings
+from nbutils.bert.scoring import pretraining_scores
 from nbutils.bert.wordpiece import WordPiece, word_pieces
 from nbutils.corpora import Documents
 from nbutils.training import History, read_checkpoint, save_checkpoint, train_by_recipe

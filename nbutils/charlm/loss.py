@@ -1,10 +1,11 @@
-"""The loss, with its three auxiliary parts."""
+"""The loss, with its three auxiliary parts, and a way to see which predictions it really asks for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from nbutils.charlm.model import CharModel
 from nbutils.settings import Checked
@@ -19,8 +20,11 @@ class Auxiliary(Checked):
     targets: bool = True
 
 
-def prediction_loss(logits: Tensor, window: Tensor, ahead: int, every_position: bool) -> Tensor:
-    """The mean cross-entropy of `logits` [batch, length, 256] against the bytes `ahead` places on in `window`."""
+def prediction_loss(
+    logits: Tensor, window: Tensor, ahead: int, every_position: bool
+) -> Tensor:
+    """The mean cross-entropy of `logits` [batch, length, 256] against the bytes `ahead`
+    places on in `window`."""
     wanted = window[:, ahead : ahead + logits.size(1)]  # [batch, length]
     if not every_position:
         logits, wanted = logits[:, -1:], wanted[:, -1:]
@@ -28,18 +32,60 @@ def prediction_loss(logits: Tensor, window: Tensor, ahead: int, every_position: 
 
 
 def contributing_layers(depth: int, progress: float) -> list[int]:
-    """The layers, counted from 1, that still predict when the share `progress` of training is done."""
-    return [layer for layer in range(1, depth) if progress < layer / (2 * depth)] + [depth]
+    """The layers, counted from 1, that still predict when the share `progress` of
+    training is done."""
+    return [layer for layer in range(1, depth) if progress < layer / (2 * depth)] + [
+        depth
+    ]
 
 
-def char_loss(model: CharModel, window: Tensor, progress: float, auxiliary: Auxiliary) -> Tensor:
+def char_loss(
+    model: CharModel, window: Tensor, progress: float, auxiliary: Auxiliary
+) -> Tensor:
     """`window` is [batch, length + 2]: its last two bytes are only ever targets."""
     states = model.states(window[:, :-2])
-    layers = contributing_layers(len(states), progress) if auxiliary.layers else [len(states)]
+    layers = (
+        contributing_layers(len(states), progress)
+        if auxiliary.layers
+        else [len(states)]
+    )
     weights = {1: 1.0, 2: 0.5} if auxiliary.targets else {1: 1.0}
     terms = [
-        weight * prediction_loss(model.predict(states[layer - 1], layer, ahead), window, ahead, auxiliary.positions)
+        weight
+        * prediction_loss(
+            model.predict(states[layer - 1], layer, ahead),
+            window,
+            ahead,
+            auxiliary.positions,
+        )
         for layer in layers
         for ahead, weight in weights.items()
     ]
     return torch.stack(terms).sum()
+
+
+def predictions_asked(
+    model: CharModel, loss: Callable[[], Tensor]
+) -> dict[tuple[int, int], list[int | None]]:
+    """For each (layer, ahead) that `loss()` trains: the byte wanted at each position of the first window, or None."""
+    outputs: dict[nn.Module, Tensor] = {}
+
+    def keep(classifier: nn.Module, inputs: tuple, logits: Tensor) -> None:
+        logits.retain_grad()
+        outputs[classifier] = logits
+
+    hooks = [classifier.register_forward_hook(keep) for classifier in model.classifiers]
+    try:
+        loss().backward()
+    finally:
+        model.zero_grad()
+        for hook in hooks:
+            hook.remove()
+    asked = {}
+    for number, classifier in enumerate(model.classifiers):
+        if classifier in outputs and (gradient := outputs[classifier].grad) is not None:
+            # Cross-entropy's gradient is negative at the wanted byte alone.
+            asked[number // 2 + 1, number % 2 + 1] = [
+                int(row.argmin()) if row.any() else None for row in gradient[0]
+            ]
+    return asked

@@ -4,11 +4,21 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nbutils.errors import CourseError
-from nbutils.transformer import EncoderLayer, Roles, TransformerSettings, block_roles, causal_mask, sinusoids
+from nbutils.transformer import (
+    EncoderLayer,
+    Roles,
+    TransformerSettings,
+    block_roles,
+    causal_mask,
+    sinusoids,
+)
 
 
 class CharModel(nn.Module):
-    """Scores the next byte at every position: [batch, length] -> [batch, length, 256]."""
+    """Scores the next byte at every position.
+
+    [batch, length] -> [batch, length, 256]
+    """
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
@@ -17,18 +27,26 @@ class CharModel(nn.Module):
         self.settings, self.context = settings, settings.max_length
         depth, width = settings.encoder_layers, settings.width
         self.bytes = nn.Embedding(256, width)
-        # The tables add up through the stack, so a deeper one starts them smaller, or they would drown the bytes.
+        # The tables add up through the stack, so a deeper one starts them smaller, or
+        # they would drown the bytes.
         start = sinusoids(self.context, width) * 2 / depth
-        self.positions = nn.Parameter(start.repeat(depth, 1, 1))  # [layer, context, width]
+        # [layer, context, width]
+        self.positions = nn.Parameter(start.repeat(depth, 1, 1))
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(depth))
-        # Each layer has one classifier for the next byte, and one for the byte after that.
-        self.classifiers = nn.ModuleList(nn.Linear(width, 256) for _ in range(2 * depth))
+        # Each layer has one classifier for the next byte, and one for the byte after
+        # that.
+        self.classifiers = nn.ModuleList(
+            nn.Linear(width, 256) for _ in range(2 * depth)
+        )
 
     def states(self, text: Tensor) -> list[Tensor]:
         """Every layer's output, each [batch, length, width]."""
         length = text.size(1)
         if length > self.context:
-            raise CourseError(f"The input has {length} bytes, but this model's context is {self.context}.")
+            raise CourseError(
+                f"The input has {length} bytes, "
+                f"but this model's context is {self.context}."
+            )
         x, mask, outputs = self.bytes(text), causal_mask(length, text.device), []
         for layer, positions in zip(self.layers, self.positions, strict=True):
             x = layer(x + positions[:length], mask)
@@ -36,7 +54,8 @@ class CharModel(nn.Module):
         return outputs
 
     def predict(self, state: Tensor, layer: int, ahead: int = 1) -> Tensor:
-        """From the output of `layer` (counted from 1), score the byte `ahead` places on: 1 or 2."""
+        """From the output of `layer` (counted from 1), score the byte `ahead` places
+        on: 1 or 2."""
         classifier = self.classifiers[2 * (layer - 1) + ahead - 1]
         return classifier(F.layer_norm(state, [self.settings.width]))
 

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from nbutils.charlm.data import batches_per_pass, to_bytes, window_batches
-from nbutils.charlm.inference import surprise
 from nbutils.charlm.loss import char_loss
 from nbutils.charlm.model import CharModel
 from nbutils.charlm.recipes import Recipe
+from nbutils.charlm.scoring import surprise
 from nbutils.corpora import Text
 from nbutils.training import Epoch, History, read_checkpoint, save_checkpoint, train_by_recipe
 from nbutils.transformer import TransformerSettings, quiet_initialise

@@ -16,7 +16,7 @@ Out = Annotated[Path, Option(help="The folder to write to.")]
 
 
 def _lessons(names: list[str] | None = None) -> list[Path]:
-    from nbutils.course.notebooks import find_lessons, lessons_in_use
+    from nbutils.tools.notebooks import find_lessons, lessons_in_use
 
     return find_lessons(names or [], lessons_in_use())
 

@@ -9,8 +9,8 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from nbutils.course.notebooks import exercise_names, read_notebook, tagged
 from nbutils.files import course_folder, write_atomically
+from nbutils.tools.notebooks import exercise_names, read_notebook, tagged
 
 _HANDING_IN = """## Before you hand in
 

@@ -16,9 +16,9 @@ from tqdm import tqdm
 from nbutils.classroom.answers import StudentCode
 from nbutils.classroom.marking_process import try_answers
 from nbutils.classroom.submissions import Submission, find_submissions
-from nbutils.course.notebooks import exercise_names, find_lessons, read_notebook
 from nbutils.errors import CourseError
 from nbutils.files import write_atomically
+from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook
 
 _MOST_PROCESSES = 8  # each takes a third of a gigabyte
 

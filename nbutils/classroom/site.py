@@ -15,9 +15,9 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from nbutils.classroom.copies import reference_pages, without_solutions
 from nbutils.classroom.web import mathml, write_fonts
-from nbutils.course.figures import FIGURES_MIME
-from nbutils.course.notebooks import read_notebook, tagged, write_notebook
+from nbutils.course.lesson import FIGURES_MIME
 from nbutils.files import course_folder, write_atomically
+from nbutils.tools.notebooks import read_notebook, tagged, write_notebook
 
 _SETTINGS = {
     "extensions": ["myst_nb", __name__],

@@ -17,9 +17,9 @@ from pygments.lexers import PythonLexer
 
 from nbutils.classroom.copies import without_page_links, without_solutions
 from nbutils.classroom.web import mathml, write_fonts
-from nbutils.course.figures import FIGURES_MIME
-from nbutils.course.notebooks import read_notebook
+from nbutils.course.lesson import FIGURES_MIME
 from nbutils.files import write_atomically
+from nbutils.tools.notebooks import read_notebook
 
 # Heights are estimates, in lines of prose. The browser shrinks a slide that still turns out too full.
 _ROOM = 14

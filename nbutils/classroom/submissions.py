@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from nbutils.corpora.text_files import decode
 from nbutils.errors import CourseError
+from nbutils.readers.text_files import decode
 
 MAX_BYTES = 50_000_000  # of a notebook, or of a zip inside a zip
 _ZIP_DEPTH = 2  # a platform's zip may hold each student's own

@@ -1,4 +1,4 @@
-"""The text that phrases are copied from, cut into chunks."""
+"""The text that phrases are copied from, cut into chunks, and the spans of it that may be copied."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nbutils.cog.tokenizer import PAD, ByteTokenizer
+from nbutils.cog.tokenizer import PAD, UNK, ByteTokenizer
+
+_HASH_WEIGHTS = (
+    torch.randint(2**62, (64,), generator=torch.Generator().manual_seed(0)) * 2 + 1
+)
 
 
 class Phrase(NamedTuple):
@@ -32,11 +36,15 @@ class Passage(NamedTuple):
 
 
 def cut(tokens: list[int], size: int, starts_word: Sequence[bool]) -> list[list[int]]:
-    """Pieces of at most `size` tokens, which end between words unless one word fills a whole piece."""
+    """Pieces of at most `size` tokens, which end between words unless one word fills a
+    whole piece."""
     pieces, start = [], 0
     while start < len(tokens):
         ends = range(min(start + size, len(tokens)), start, -1)
-        end = next((end for end in ends if end == len(tokens) or starts_word[tokens[end]]), ends[0])
+        end = next(
+            (end for end in ends if end == len(tokens) or starts_word[tokens[end]]),
+            ends[0],
+        )
         pieces.append(tokens[start:end])
         start = end
     return pieces
@@ -45,15 +53,33 @@ def cut(tokens: list[int], size: int, starts_word: Sequence[bool]) -> list[list[
 @dataclass(frozen=True, eq=False)
 class Collection:
     chunks: Tensor = field(repr=False)  # [chunks, size], padded
-    documents: Tensor = field(repr=False)  # [chunks]: the number of the document that each comes from
+    # [chunks]: the number of the document that each comes from
+    documents: Tensor = field(repr=False)
     tokenizer: ByteTokenizer = field(repr=False)
 
     @classmethod
-    def of(cls, encoded: Sequence[list[int]], tokenizer: ByteTokenizer, size: int, cut: Callable = cut) -> Self:
+    def of(
+        cls,
+        encoded: Sequence[list[int]],
+        tokenizer: ByteTokenizer,
+        size: int,
+        cut: Callable = cut,
+    ) -> Self:
         starts_word = tokenizer.starts_word.tolist()
-        pieces = [(number, piece) for number, tokens in enumerate(encoded) for piece in cut(tokens, size, starts_word)]
-        chunks = torch.tensor([piece + [PAD] * (size - len(piece)) for _, piece in pieces], dtype=torch.long)
-        return cls(chunks.view(-1, size), torch.tensor([number for number, _ in pieces], dtype=torch.long), tokenizer)
+        pieces = [
+            (number, piece)
+            for number, tokens in enumerate(encoded)
+            for piece in cut(tokens, size, starts_word)
+        ]
+        chunks = torch.tensor(
+            [piece + [PAD] * (size - len(piece)) for _, piece in pieces],
+            dtype=torch.long,
+        )
+        return cls(
+            chunks.view(-1, size),
+            torch.tensor([number for number, _ in pieces], dtype=torch.long),
+            tokenizer,
+        )
 
     def __len__(self) -> int:
         return len(self.chunks)
@@ -73,12 +99,26 @@ class Collection:
         found, decode = [], self.tokenizer.decode
         for chunk, group in groupby(phrases, key=lambda phrase: phrase.chunk):
             if chunk is None:
-                found.append(Passage("", decode(token for phrase in group for token in phrase.tokens), "", ""))
+                found.append(
+                    Passage(
+                        "",
+                        decode(token for phrase in group for token in phrase.tokens),
+                        "",
+                        "",
+                    )
+                )
                 continue
             tokens, place = self.tokens(chunk), f"document {int(self.documents[chunk])}"
             for phrase in group:
                 start, end = phrase.start, phrase.start + len(phrase.tokens)
-                found.append(Passage(decode(tokens[:start]), decode(tokens[start:end]), decode(tokens[end:]), place))
+                found.append(
+                    Passage(
+                        decode(tokens[:start]),
+                        decode(tokens[start:end]),
+                        decode(tokens[end:]),
+                        place,
+                    )
+                )
         return found
 
     @cached_property
@@ -100,4 +140,32 @@ class PairIndex:
 
     def places(self, first: int, second: int) -> np.ndarray:
         pair = first * len(self.starts_word) + second
-        return self._order[self._pairs.searchsorted(pair) : self._pairs.searchsorted(pair + 1)]
+        return self._order[
+            self._pairs.searchsorted(pair) : self._pairs.searchsorted(pair + 1)
+        ]
+
+
+class Spans(NamedTuple):
+    """Each is [spans]. A position counts through all the chunks: chunk × size + place in the chunk."""
+
+    first: Tensor
+    last: Tensor
+    words: Tensor  # a 64-bit hash of the tokens, so equal for spans with the same words
+
+
+def list_spans(chunks: Tensor, starts_word: Tensor, longest: int) -> Spans:
+    """Every span of 2 to `longest` tokens that is whole words, inside one chunk, with no [UNK]."""
+    # [chunk, first, longest + 1]
+    windows = F.pad(chunks, (0, longest)).unfold(1, longest + 1, 1)
+    inside, boundary = windows[..., :-1], starts_word.to(chunks.device)[windows]
+    # [chunk, first, length]
+    allowed = (
+        (inside > UNK).cummin(dim=-1).values & boundary[..., :1] & boundary[..., 1:]
+    )
+    allowed[..., 0] = False  # single tokens come from the vocabulary
+    first, further = allowed.flatten(0, 1).nonzero(as_tuple=True)
+    return Spans(
+        first,
+        first + further,
+        (inside * _HASH_WEIGHTS[:longest].to(chunks.device)).cumsum(dim=-1)[allowed],
+    )

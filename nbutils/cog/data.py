@@ -1,16 +1,82 @@
-"""Batches: some text to predict, and the chunks that its phrases are copied from."""
+"""Batches: some text to predict, and the chunks that its phrases are copied from.
+
+Forward maximum matching finds how a text could have been copied together from a collection.
+"""
 
 import random
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nbutils.cog.collection import Collection
-from nbutils.cog.segmentation import segment
-from nbutils.cog.spans import Spans, list_spans
+from nbutils.cog.collection import Collection, PairIndex, Phrase, Spans, list_spans
+from nbutils.cog.tokenizer import PAD, UNK
+
+
+def longest_copy(
+    ahead: list[int], index: PairIndex, barred: int | None
+) -> tuple[int, np.ndarray]:
+    """How many tokens from the front of `ahead` can be copied as whole words, and from
+    which places.
+
+    The last token of `ahead` only says whether the one before it ends a word. No place
+    is in the document `barred`.
+    """
+    places = index.places(ahead[0], ahead[1])
+    places = places[index.documents[places] != barred]
+    best = 1, places[:0]
+    for length in range(2, len(ahead)):
+        # A chunk's edge matches nothing.
+        places = places[index.tokens[places + length - 1] == ahead[length - 1]]
+        if (
+            not len(places)
+            or min(ahead[:length]) <= UNK
+            or not index.starts_word[ahead[0]]
+        ):
+            break
+        whole = places[index.starts_word[index.tokens[places + length]]]
+        if len(whole) and index.starts_word[ahead[length]]:
+            best = length, whole
+    return best
+
+
+def segment(
+    text: list[int],
+    collection: Collection,
+    barred: int | None,
+    longest: int,
+    seed: int = 0,
+    same_lead: bool = False,
+) -> list[Phrase]:
+    """From left to right, take the longest phrase that can be copied, or else one
+    token.
+
+    Its source is drawn from all its places. `same_lead` prefers those that come after
+    the same token as it does here.
+    """
+    index, chooser = collection.index, random.Random(seed)
+    phrases, at = [], 0
+    while at < len(text):
+        length, places = longest_copy(
+            [*text[at : at + longest + 1], PAD][: longest + 1], index, barred
+        )
+        if (
+            same_lead
+            and at
+            and len(alike := places[index.tokens[places - 1] == text[at - 1]])
+        ):
+            places = alike
+        source = (
+            divmod(int(places[chooser.randrange(len(places))]), index.width)
+            if len(places)
+            else ()
+        )
+        phrases.append(Phrase(text[at : at + length], *source))
+        at += length
+    return phrases
 
 
 class CogBatch(NamedTuple):
@@ -35,12 +101,23 @@ def make_batch(
 
     A training text is barred from its own document. Held-out text is in no chunk, and its sources are drawn blindly.
     """
-    chooser, length, size = random.Random(seed), texts.chunks.size(1), collection.chunks.size(1)
+    chooser, length, size = (
+        random.Random(seed),
+        texts.chunks.size(1),
+        collection.chunks.size(1),
+    )
     segments = []
     for row, document in enumerate(texts.documents.tolist() if sources else []):
         at = row * length
         barred = None if held_out else document
-        for phrase in segment(texts.tokens(row), collection, barred, longest, chooser.getrandbits(32), not held_out):
+        for phrase in segment(
+            texts.tokens(row),
+            collection,
+            barred,
+            longest,
+            chooser.getrandbits(32),
+            not held_out,
+        ):
             segments.append((at, phrase))
             at += len(phrase.tokens)
     chooser.shuffle(segments)
@@ -50,13 +127,26 @@ def make_batch(
     for at, phrase in segments:
         if len(rows) == sources:
             break
-        first = -1 if phrase.chunk is None else rows.setdefault(phrase.chunk, len(rows)) * size + phrase.start
+        first = (
+            -1
+            if phrase.chunk is None
+            else rows.setdefault(phrase.chunk, len(rows)) * size + phrase.start
+        )
         questions.append((at, phrase.tokens[0], first, len(phrase.tokens) - 1))
 
     chunks = collection.chunks[list(rows) or [0]]
     spans = list_spans(chunks, collection.tokenizer.starts_word, longest)
-    asked, token, first, further = torch.tensor(questions, dtype=torch.long).view(-1, 4).T
-    span = torch.searchsorted(spans.first * longest + spans.last - spans.first, first * longest + further)
+    asked, token, first, further = (
+        torch.tensor(questions, dtype=torch.long).view(-1, 4).T
+    )
+    span = torch.searchsorted(
+        spans.first * longest + spans.last - spans.first, first * longest + further
+    )
     targets = torch.where(first < 0, token, len(collection.tokenizer) + span)
-    text, chunks, asked, targets = (part.to(device) for part in (F.pad(texts.chunks, (1, 0)), chunks, asked, targets))
-    return CogBatch(text, chunks, Spans(*(part.to(device) for part in spans)), asked, targets)
+    text, chunks, asked, targets = (
+        part.to(device)
+        for part in (F.pad(texts.chunks, (1, 0)), chunks, asked, targets)
+    )
+    return CogBatch(
+        text, chunks, Spans(*(part.to(device) for part in spans)), asked, targets
+    )

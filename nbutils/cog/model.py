@@ -1,9 +1,13 @@
-"""CoG's two encoders (Lan et al., 2023)."""
+"""CoG's two encoders (Lan et al., 2023), and their settings."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
-from nbutils.cog.settings import CogSettings
+from nbutils.settings import Settings
 from nbutils.transformer import (
     Encoder,
     Roles,
@@ -15,41 +19,84 @@ from nbutils.transformer import (
 )
 
 
-class PrefixEncoder(nn.Module):
-    """A query for what comes after each token: [batch, length] -> [batch, length, width]."""
+@dataclass(frozen=True, kw_only=True)
+class CogSettings(Settings):
+    prefix: TransformerSettings  # its max_length is the context
+    # Its max_length is the size of a chunk; None is a token-by-token model.
+    phrase: TransformerSettings | None
+    longest: Annotated[int, Field(ge=1, le=64)] = 8  # tokens in a phrase, in training
+    released: tuple[str, str] | None = (
+        None  # the GPT-2 and the BERT to start from, in place of small encoders
+    )
 
-    def __init__(self, vocabulary_size: int, settings: TransformerSettings, hint: bool = True) -> None:
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored)
+
+
+class PrefixEncoder(nn.Module):
+    """A query for what comes after each token.
+
+    [batch, length] -> [batch, length, width]
+    """
+
+    def __init__(
+        self, vocabulary_size: int, settings: TransformerSettings, hint: bool = True
+    ) -> None:
         super().__init__()
-        self.encoder, self.context = Encoder(vocabulary_size, settings), settings.max_length
-        near = distance_penalty(self.context, settings.heads) if hint else torch.zeros(1, self.context, self.context)
-        self.mask = nn.Buffer(near.masked_fill(~causal_mask(self.context), -torch.inf), persistent=False)
+        self.encoder, self.context = (
+            Encoder(vocabulary_size, settings),
+            settings.max_length,
+        )
+        near = (
+            distance_penalty(self.context, settings.heads)
+            if hint
+            else torch.zeros(1, self.context, self.context)
+        )
+        self.mask = nn.Buffer(
+            near.masked_fill(~causal_mask(self.context), -torch.inf), persistent=False
+        )
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.encoder(tokens, self.mask[:, : tokens.size(1), : tokens.size(1)])
 
     def token_scores(self, queries: Tensor) -> Tensor:
-        """A token is a phrase of length one, whose vector is its embedding: [..., width] -> [..., vocabulary]."""
+        """A token is a phrase of length one, whose vector is its embedding.
+
+        [..., width] -> [..., vocabulary]
+        """
         return queries @ self.encoder.embedding.tokens.weight.T
 
 
 class PhraseEncoder(nn.Module):
-    """A start and an end vector for each position: [chunks, size] -> 2 × [chunks × size, width / 2]."""
+    """A start and an end vector for each position.
+
+    [chunks, size] -> 2 × [chunks × size, width / 2]
+    """
 
     def __init__(self, encoder: nn.Module, settings: TransformerSettings) -> None:
         super().__init__()
         self.encoder, self.heads, width = encoder, settings.heads, settings.width
-        self.start = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, width // 2))
-        self.end = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, width // 2))
+        self.start = nn.Sequential(
+            nn.Linear(width, width), nn.GELU(), nn.Linear(width, width // 2)
+        )
+        self.end = nn.Sequential(
+            nn.Linear(width, width), nn.GELU(), nn.Linear(width, width // 2)
+        )
 
     def forward(self, chunks: Tensor) -> tuple[Tensor, Tensor]:
         near = distance_penalty(chunks.size(1), self.heads, chunks.device)
-        mask = near.masked_fill(~padding_mask(chunks), torch.finfo(near.dtype).min)  # no causal mask
+        # No causal mask.
+        mask = near.masked_fill(~padding_mask(chunks), torch.finfo(near.dtype).min)
         states = self.encoder(chunks, mask).flatten(0, 1)
         return self.start(states), self.end(states)
 
 
 class CoG(nn.Module):
-    """The two encoders. Without a phrase encoder, it is an ordinary token-by-token language model."""
+    """The two encoders.
+
+    Without a phrase encoder, it is an ordinary token-by-token language model.
+    """
 
     def __init__(self, vocabulary_size: int, settings: CogSettings) -> None:
         super().__init__()
@@ -57,14 +104,21 @@ class CoG(nn.Module):
         self.prefix = PrefixEncoder(vocabulary_size, settings.prefix)
         if settings.phrase:
             reader = Encoder(vocabulary_size, settings.phrase)
-            reader.embedding.tokens = self.prefix.encoder.embedding.tokens  # what either learns of a word serves both
+            # What either learns of a word serves both.
+            reader.embedding.tokens = self.prefix.encoder.embedding.tokens
             self.phrase = PhraseEncoder(reader, settings.phrase)
 
     def weight_roles(self) -> Roles:
         return block_roles(self)
 
 
-def span_scores(queries: Tensor, starts: Tensor, ends: Tensor, first: Tensor, last: Tensor) -> Tensor:
-    """q · [start[first]; end[last]] for every span, with no span's vector ever made: [..., width] -> [..., spans]."""
+def span_scores(
+    queries: Tensor, starts: Tensor, ends: Tensor, first: Tensor, last: Tensor
+) -> Tensor:
+    """q · [start[first]; end[last]] for every span, with no span's vector ever made.
+
+    [..., width] -> [..., spans]
+    """
     for_start, for_end = queries.chunk(2, dim=-1)
-    return (for_start @ starts.T).index_select(-1, first) + (for_end @ ends.T).index_select(-1, last)
+    first_scores = (for_start @ starts.T).index_select(-1, first)
+    return first_scores + (for_end @ ends.T).index_select(-1, last)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from nbutils.cog.settings import CogSettings
+from nbutils.cog.model import CogSettings
 from nbutils.profiles import for_profile
 from nbutils.settings import Count, Whole
 from nbutils.training import PassLimitedRecipe, TrainingSettings

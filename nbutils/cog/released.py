@@ -10,11 +10,10 @@ from torch import Tensor, nn
 
 from nbutils.bert import Bert, WordPiece, load_released
 from nbutils.bert.data import join_segments
-from nbutils.cog.model import CoG, PhraseEncoder, PrefixEncoder
-from nbutils.cog.settings import CogSettings
+from nbutils.cog.model import CoG, CogSettings, PhraseEncoder, PrefixEncoder
 from nbutils.cog.tokenizer import ByteTokenizer
 from nbutils.corpora.models import damaged_model, fetch_model
-from nbutils.corpora.text_files import read_text
+from nbutils.readers.text_files import read_text
 from nbutils.training import load_weights
 from nbutils.transformer import EncoderLayer, Roles, TransformerSettings, block_roles
 

@@ -11,13 +11,11 @@ from typing import Any
 import torch
 
 from nbutils.cog.collection import Collection, cut
-from nbutils.cog.data import CogBatch, make_batch
+from nbutils.cog.data import CogBatch, make_batch, segment
 from nbutils.cog.loss import cog_losses
-from nbutils.cog.model import CoG
+from nbutils.cog.model import CoG, CogSettings
 from nbutils.cog.recipes import Recipe
 from nbutils.cog.released import ReleasedCoG, released_tokenizer
-from nbutils.cog.segmentation import segment
-from nbutils.cog.settings import CogSettings
 from nbutils.cog.tokenizer import ByteTokenizer
 from nbutils.corpora import Documents
 from nbutils.errors import CourseError

@@ -1,13 +1,13 @@
-"""Public corpora, the starter data, and readers for pairs, running text and corrections."""
+"""Public corpora and the starter data, and how any corpus is divided."""
 
 from nbutils.corpora.catalogue import fetch
-from nbutils.corpora.correction_files import Spelling, read_corrections
-from nbutils.corpora.corrections import Corrections, load_corrections
+from nbutils.corpora.corrections import Corrections, leaks, load_corrections, with_file
+from nbutils.corpora.glosses import glossed
 from nbutils.corpora.loading import catalogue_pairs, load_corpus
-from nbutils.corpora.pair_files import read_pairs
-from nbutils.corpora.pairs import Corpus, Pair, Source
-from nbutils.corpora.running_text import Documents, Text, load_documents, load_text
+from nbutils.corpora.pairs import Corpus, Source
+from nbutils.corpora.running_text import Documents, Text, as_written, load_documents, load_text
 from nbutils.corpora.starter import AlignedPair, starter_sentences
+from nbutils.readers import Pair, Spelling, read_corrections, read_pairs
 
 __all__ = [
     "AlignedPair",
@@ -18,8 +18,11 @@ __all__ = [
     "Source",
     "Spelling",
     "Text",
+    "as_written",
     "catalogue_pairs",
     "fetch",
+    "glossed",
+    "leaks",
     "load_corpus",
     "load_corrections",
     "load_documents",
@@ -27,4 +30,5 @@ __all__ = [
     "read_corrections",
     "read_pairs",
     "starter_sentences",
+    "with_file",
 ]

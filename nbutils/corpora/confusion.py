@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from nbutils.corpora.catalogue import fetch
-from nbutils.corpora.correction_files import Spelling
-from nbutils.corpora.text_files import read_text, split_lines
+from nbutils.readers import Spelling
+from nbutils.readers.text_files import read_text, split_lines
 from nbutils.text.pinyin import syllables
 from nbutils.text.script import simplified_characters
 

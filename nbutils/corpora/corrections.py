@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from nbutils.corpora.catalogue import CATALOGUE, Unavailable, check_holds, fetch
+from nbutils.corpora.catalogue import CATALOGUE, Unavailable, fetch
 from nbutils.corpora.confusion import ConfusionSets, homophones, misspell, official_confusions
-from nbutils.corpora.correction_files import Spelling, read_corrections
-from nbutils.corpora.loading import check_data, load_corpus, real_or_starter
+from nbutils.corpora.loading import describe, load_corpus, real_or_starter
 from nbutils.corpora.pairs import Source
-from nbutils.corpora.starter import CREDIT, starter_sentences
+from nbutils.corpora.starter import starter_sentences
 from nbutils.errors import CourseError, log
+from nbutils.readers import Spelling, read_corrections
 from nbutils.text.script import simplified_characters
 
 MIN_SENTENCES = 100
@@ -32,22 +32,21 @@ def load_corrections(data: str = "auto", notify: Callable[[str], None] = log.war
     """By default SIGHAN: its three training sets less a dev part, and the 2015 test set."""
     if data == "auto":
         return real_or_starter(load_corrections, notify)
+    about = describe(data, "sighan", "corrections")
     if data == "starter":
         made = misspell([sentence.pair.zh for sentence in starter_sentences()], homophones())
-        return _divide("starter", "starter", CREDIT, made, homophones())
+        return _divide(*about, made, homophones())
     if data == "real" or data in CATALOGUE:
-        check_holds(data, "corrections")
         *earlier, latest, test = (read_corrections(path, quiet=True) for path in fetch("sighan"))
         dev = _with_clean_twins(_blocks(latest, 5, 0))
         train = _unleaked([pair for part in (*earlier, latest) for pair in part], dev + test)
-        return Corrections("sighan", "real", CATALOGUE["sighan"].attribution, train, dev, test, official_confusions())
-    path = Path(check_data(data)).expanduser()
+        return Corrections(*about, train, dev, test, official_confusions())
     try:
         confusions = official_confusions()
     except Unavailable as error:
         notify(f"Using plain homophones as confusion sets, because {error}")
         confusions = homophones()
-    return _divide(path.resolve().name, "other", "supplied by the user", _read_own(path), confusions)
+    return _divide(*about, _read_own(Path(data)), confusions)
 
 
 def with_file(corpus: Corrections, path: Path | str) -> Corrections:

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from nbutils.corpora.catalogue import CATALOGUE, Unavailable, check_holds, fetch
-from nbutils.corpora.entries import Entry, LeftOut, sift, without_repeats
-from nbutils.corpora.pair_files import iwslt_part, pair_entries
-from nbutils.corpora.pairs import Corpus, Pair, clean, simplified, split_pairs
+from nbutils.corpora.pairs import Corpus, clean, simplified, split_pairs
 from nbutils.corpora.starter import CREDIT, starter_sentences
-from nbutils.corpora.text_files import one_spelling
 from nbutils.errors import CourseError, log
+from nbutils.readers import Pair, pair_entries
+from nbutils.readers.entries import Entry, LeftOut, sift, without_repeats
+from nbutils.readers.pair_files import iwslt_part
+from nbutils.readers.text_files import one_spelling
 from nbutils.waiting import tracked
 
 MIN_PAIRS = 20
@@ -33,6 +34,16 @@ def real_or_starter(load: Callable[[str], T], notify: Callable[[str], None]) -> 
         return load("starter")
 
 
+def describe(data: str, default: str, holds: str) -> tuple[str, str, str]:
+    """The name, kind and credit of what `data` stands for. `default` is the catalogue corpus that "real" means."""
+    if data == "starter":
+        return "starter", "starter", CREDIT
+    if (name := default if data == "real" else data) in CATALOGUE:
+        check_holds(name, holds)
+        return name, "real" if name == default else "other", CATALOGUE[name].attribution
+    return Path(check_data(data)).expanduser().resolve().name, "other", "supplied by the user"
+
+
 def catalogue_pairs(name: str) -> list[Pair]:
     """Every pair of a catalogue corpus, as written."""
     check_holds(name, "pairs")
@@ -45,22 +56,18 @@ def load_corpus(data: str = "auto", notify: Callable[[str], None] = log.warning)
     """`data` is auto, real, starter, a catalogue name or a path. `notify` is told if auto has to fall back."""
     if data == "auto":
         return real_or_starter(load_corpus, notify)
-    if data == "starter":
-        return _divide("starter", "starter", CREDIT, clean(sentence.pair for sentence in starter_sentences()))
-    name = "tatoeba" if data == "real" else data
-    if name in CATALOGUE:
-        kind = "real" if name == "tatoeba" else "other"
-        return _divide(name, kind, CATALOGUE[name].attribution, clean(catalogue_pairs(name)))
-
-    return _own_corpus(Path(check_data(data)).expanduser())
+    name, kind, credit = describe(data, "tatoeba", "pairs")
+    if data not in DATA_NAMES:
+        return _own_corpus(name, credit, Path(data).expanduser())
+    pairs = [sentence.pair for sentence in starter_sentences()] if data == "starter" else catalogue_pairs(name)
+    return _divide(name, kind, credit, clean(pairs))
 
 
 def _tidied(pair: Pair) -> Pair:
     return simplified(Pair(*map(one_spelling, pair)))
 
 
-def _own_corpus(path: Path) -> Corpus:
-    name, credit = path.resolve().name, "supplied by the user"
+def _own_corpus(name: str, credit: str, path: Path) -> Corpus:
     entries = pair_entries(path)
     part_of = {source: iwslt_part(source) for source in {entry.source for entry in entries}}
     if set(part_of.values()) != {"train", "dev", "test"}:

@@ -4,14 +4,9 @@ import hashlib
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from nbutils.readers import Pair
 from nbutils.text.script import simplify
-
-
-class Pair(NamedTuple):
-    zh: str
-    en: str
 
 
 @dataclass(frozen=True)

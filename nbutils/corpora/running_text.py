@@ -3,21 +3,18 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from nbutils.corpora.catalogue import CATALOGUE, check_holds, fetch
-from nbutils.corpora.loading import DATA_NAMES, check_data, real_or_starter
+from nbutils.corpora.catalogue import CATALOGUE, fetch
+from nbutils.corpora.loading import DATA_NAMES, describe, real_or_starter
 from nbutils.corpora.pairs import Source
-from nbutils.corpora.starter import CREDIT, starter_documents
-from nbutils.corpora.text_files import one_spelling, read_text, split_lines, text_of
-from nbutils.corpora.unpacking import files_at
+from nbutils.corpora.starter import starter_documents
 from nbutils.corpora.wikipedia import cmrc_articles, dump_articles, natural_spacing, wikitext_articles
 from nbutils.errors import CourseError, log
+from nbutils.readers import read_texts
+from nbutils.readers.text_files import read_text, split_lines
 
-MAX_MILLION_CHARACTERS = 50
 MIN_CHARACTERS = 2000
 MIN_DOCUMENTS = 4  # two to train on and two to hold out, since a false pair needs a second document
-_SUFFIXES = (".txt", ".md")
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ def load_text(data: str = "auto", notify: Callable[[str], None] = log.warning) -
     """By default Tiny Shakespeare. The last tenth is held out."""
     if data == "auto":
         return real_or_starter(load_text, notify)
-    name, kind, credit = _describe(data, default="shakespeare")
+    name, kind, credit = describe(data, "shakespeare", "text")
     if name == "wikitext2" and data in CATALOGUE:
         return Text(name, kind, credit, *("\n\n".join(part) for part in _wikitext()[:2]))
     text = (" " if data == "enwiki" else "\n\n").join(_read("shakespeare" if data == "real" else data))
@@ -56,7 +53,7 @@ def load_documents(data: str = "auto", notify: Callable[[str], None] = log.warni
     """
     if data == "auto":
         return real_or_starter(load_documents, notify)
-    name, kind, credit = _describe(data, default="wikitext2")
+    name, kind, credit = describe(data, "wikitext2", "text")
     if data in ("real", "wikitext2"):
         return Documents(name, kind, credit, *_wikitext())
     if data == "law":
@@ -83,28 +80,6 @@ def as_written(corpus: Documents) -> Documents:
     return replace(corpus, train=train, dev=dev, test=test)
 
 
-def read_texts(path: Path | str) -> list[str]:
-    """A text file, or each text file in a folder or an archive, with nothing held out."""
-    if not (path := Path(path).expanduser()).exists():
-        raise CourseError(f"There is no file or folder at {path}.")
-    texts, size = [], 0
-    for file in files_at(path, _SUFFIXES):
-        texts.append(text_of(file))
-        if (size := size + len(texts[-1])) > MAX_MILLION_CHARACTERS * 10**6:
-            raise CourseError(f"{path} holds more than the limit of {MAX_MILLION_CHARACTERS} million characters.")
-    log.warning(f"{path}: read {size:,} characters{f' in {len(texts):,} files' * (len(texts) > 1)}.")
-    return list(map(_tidy, texts))
-
-
-def _describe(data: str, default: str) -> tuple[str, str, str]:
-    if data == "starter":
-        return "starter", "starter", CREDIT
-    if (name := default if data == "real" else data) in CATALOGUE:
-        check_holds(name, "text")
-        return name, "real" if name == default else "other", CATALOGUE[name].attribution
-    return Path(check_data(data)).expanduser().resolve().name, "other", "supplied by the user"
-
-
 def _wikitext() -> list[list[str]]:
     return [wikitext_articles(read_text(path)) for path in fetch("wikitext2")]
 
@@ -123,7 +98,3 @@ def _read(data: str) -> list[str]:
         articles = {"enwiki": dump_articles, "cmrc2018": cmrc_articles}.get(data, lambda text: [text])
         return [article for path in fetch(data) for article in articles(read_text(path))]
     return read_texts(data)
-
-
-def _tidy(text: str) -> str:
-    return "\n".join(line.rstrip() for line in split_lines(one_spelling(text))).strip()

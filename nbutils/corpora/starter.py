@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from nbutils.corpora.pairs import Pair
 from nbutils.files import course_folder
+from nbutils.readers import Pair
 
 CREDIT = "synthetic: made by this course's model-written grammar (MIT)"
 

@@ -20,7 +20,8 @@ def read_experiment(name: str) -> dict[str, Any]:
 
 
 def verdict(usual: Sequence[float], changed: Sequence[float]) -> str:
-    """A change counts only if every one of its seeds lies beyond every one of the usual seeds."""
+    """A change counts only if every one of its seeds lies beyond every one of the usual
+    seeds."""
     if max(changed) < min(usual):
         return "lower"
     if min(changed) > max(usual):
@@ -47,12 +48,24 @@ def run_experiment(
 ) -> None:
     """Store `run(variant, seed)` as each finishes. Stored runs whose settings are unchanged are not run again."""
     settings = described(settings)
-    old: dict[str, Any] = read_experiment(name) if experiment_path(name).exists() else {"data": None}
+    old: dict[str, Any] = (
+        read_experiment(name) if experiment_path(name).exists() else {"data": None}
+    )
     same = [
-        variant for variant in settings if old["data"] == data and old["settings"].get(variant) == settings[variant]
+        variant
+        for variant in settings
+        if old["data"] == data and old["settings"].get(variant) == settings[variant]
     ]
-    runs: dict[str, list[Any]] = {variant: old["runs"][variant] if variant in same else [] for variant in settings}
-    stored = {"format_version": FORMAT_VERSION, "command": command, "data": data, "settings": settings, "runs": runs}
+    runs: dict[str, list[Any]] = {
+        variant: old["runs"][variant] if variant in same else [] for variant in settings
+    }
+    stored = {
+        "format_version": FORMAT_VERSION,
+        "command": command,
+        "data": data,
+        "settings": settings,
+        "runs": runs,
+    }
     for seed in seeds:
         for variant in settings:
             if seed not in (done["seed"] for done in runs[variant]):

@@ -23,11 +23,13 @@ from nbutils.corpora import (
     load_text,
 )
 from nbutils.corpora.catalogue import Unavailable
-from nbutils.course.figures import FIGURES_MIME, FORMAT_VERSION
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
-from nbutils.plots.html import notice, rounded, table_html
+from nbutils.plots import notice
+from nbutils.plots.html import rounded, table_html
 from nbutils.plots.style import use_course_style
+from nbutils.training.formats import FORMAT_VERSION
 
+FIGURES_MIME = "application/vnd.nbutils.figures+json"
 _DEFAULTS = {"profile": "laptop", "data": "auto", "seed": 0, "device": "auto"}
 T = TypeVar("T")
 Loaded = TypeVar("Loaded", bound=Source)

@@ -1,6 +1,36 @@
 """EGCM: Chinese spelling correction, guided by a zero-shot detector."""
 
-from nbutils.egcm.corrector import Corrector
-from nbutils.egcm.scoring import sentence_scores
+from nbutils.egcm.baselines import baseline_outputs
+from nbutils.egcm.data import prepare
+from nbutils.egcm.detection import STRIDE, character_ids, chinese_ids, read_rows
+from nbutils.egcm.inference import Corrector
+from nbutils.egcm.model import EgcmSettings
+from nbutils.egcm.reading import cached_read, read, stack
+from nbutils.egcm.recipes import recipe_for
+from nbutils.egcm.scoring import UNALIKE, Scores, scores_from, sentence_scores, sort_mistakes, summary
+from nbutils.egcm.stand_in import train_stand_in
+from nbutils.egcm.training import new_corrector, train_corrector
 
-__all__ = ["Corrector", "sentence_scores"]
+__all__ = [
+    "Corrector",
+    "EgcmSettings",
+    "STRIDE",
+    "Scores",
+    "UNALIKE",
+    "baseline_outputs",
+    "cached_read",
+    "character_ids",
+    "chinese_ids",
+    "new_corrector",
+    "prepare",
+    "read",
+    "read_rows",
+    "recipe_for",
+    "scores_from",
+    "sentence_scores",
+    "sort_mistakes",
+    "stack",
+    "summary",
+    "train_corrector",
+    "train_stand_in",
+]

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from nbutils.bert import WordPiece
+from nbutils.corpora import Spelling
 from nbutils.corpora.confusion import ConfusionSets
-from nbutils.corpora.correction_files import Spelling
 from nbutils.text.pinyin import Syllable, syllables
 from nbutils.text.script import is_chinese, simplified_characters
 

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from nbutils.bert import Bert, WordPiece
-from nbutils.text.batching import by_length, pad
+from nbutils.text import pad
+from nbutils.text.batching import by_length
 from nbutils.text.script import is_chinese
 
 STRIDE = 5
@@ -16,7 +17,9 @@ BATCH_TOKENS = 768  # enough to keep a CPU busy; more only costs memory
 
 def character_ids(text: str, tokenizer: WordPiece) -> Tensor:
     """[CLS], exactly one id for each character, then [SEP]: [length]. Character i is token i + 1."""
-    ids = [tokenizer.ids.get(character.lower(), tokenizer.unknown) for character in text]
+    ids = [
+        tokenizer.ids.get(character.lower(), tokenizer.unknown) for character in text
+    ]
     return torch.tensor([tokenizer.cls, *ids, tokenizer.sep])
 
 
@@ -27,36 +30,50 @@ def chinese_ids(tokenizer: WordPiece) -> Tensor:
 
 
 def one_at_a_time(checked: Tensor) -> Tensor:
-    """A copy for each checked token, True where that copy is masked: [length] -> [copies, length]."""
+    """A copy for each checked token, True where that copy is masked.
+
+    [length] -> [copies, length]
+    """
     return torch.eye(len(checked), dtype=torch.bool)[checked]
 
 
 def far_apart(checked: Tensor, stride: int = STRIDE) -> Tensor:
-    """At most `stride` copies, to which the checked tokens are dealt in turn like cards: [copies, length]."""
+    """At most `stride` copies, to which the checked tokens are dealt in turn like
+    cards: [copies, length]."""
     turn = (checked.cumsum(0) - 1) % stride
     return checked & (turn == torch.arange(min(stride, int(checked.sum())))[:, None])
 
 
 def ranks_of(logits: Tensor, written: Tensor) -> Tensor:
-    """The place of each written token among the guesses, from 1: [count, vocabulary], [count] -> [count]."""
+    """The place of each written token among the guesses, from 1.
+
+    [count, vocabulary], [count] -> [count]
+    """
     return 1 + (logits > logits.gather(1, written[:, None])).sum(dim=1)
 
 
 @torch.no_grad()
 def exact_ranks(bert: Bert, tokenizer: WordPiece, text: str) -> Tensor:
-    """The paper's way, with one masked copy for each Chinese character: [length], 0 where nothing is checked."""
+    """The paper's way, with one masked copy for each Chinese character.
+
+    [length], 0 where nothing is checked
+    """
     tokens, device = character_ids(text, tokenizer), next(bert.parameters()).device
     checked, ranks = chinese_ids(tokenizer)[tokens], torch.zeros_like(tokens)
     if checked.any():
         hidden = one_at_a_time(checked)  # [copies, length]
         copies = torch.where(hidden, tokenizer.mask, tokens).to(device)
-        logits = bert.word_logits(bert(copies, torch.zeros_like(copies)))  # [copies, length, vocabulary]
+        # [copies, length, vocabulary]
+        logits = bert.word_logits(bert(copies, torch.zeros_like(copies)))
         ranks[checked] = ranks_of(logits[hidden].cpu(), tokens[checked])
     return ranks
 
 
-def guidance(tokens: Tensor, ranks: Tensor, k: int, mask_id: int) -> tuple[Tensor, Tensor]:
-    """The GAM, which is 0 at a suspect and 1 elsewhere; and the GFI, the tokens with every suspect masked."""
+def guidance(
+    tokens: Tensor, ranks: Tensor, k: int, mask_id: int
+) -> tuple[Tensor, Tensor]:
+    """The GAM, which is 0 at a suspect and 1 elsewhere; and the GFI, the tokens with
+    every suspect masked."""
     gam = (ranks <= k).long()
     return gam, tokens.masked_fill(gam == 0, mask_id)
 
@@ -67,30 +84,52 @@ def read_rows(bert: Bert, rows: Sequence[Tensor]) -> Iterator[tuple[int, Tensor]
     device = next(bert.parameters()).device
     for batch in by_length([len(row) for row in rows], BATCH_TOKENS):
         tokens = pad([rows[number].tolist() for number in batch], device)
-        for number, states in zip(batch, bert(tokens, torch.zeros_like(tokens)).cpu(), strict=True):
+        for number, states in zip(
+            batch, bert(tokens, torch.zeros_like(tokens)).cpu(), strict=True
+        ):
             yield number, states[: len(rows[number])]
 
 
-def masked_states(bert: Bert, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart) -> list[Tensor]:
-    """For each text, BERT's state at each Chinese character while that character is masked: [length, width]."""
+def masked_states(
+    bert: Bert, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart
+) -> list[Tensor]:
+    """For each text, BERT's state at each Chinese character while that character is
+    masked: [length, width]."""
     sentences = [character_ids(text, tokenizer) for text in texts]
-    copies = [(n, hidden) for n, tokens in enumerate(sentences) for hidden in plan(chinese_ids(tokenizer)[tokens])]
+    copies = [
+        (n, hidden)
+        for n, tokens in enumerate(sentences)
+        for hidden in plan(chinese_ids(tokenizer)[tokens])
+    ]
     found = [torch.zeros(len(tokens), bert.settings.width) for tokens in sentences]
-    for row, states in read_rows(bert, [sentences[n].masked_fill(hidden, tokenizer.mask) for n, hidden in copies]):
+    for row, states in read_rows(
+        bert, [sentences[n].masked_fill(hidden, tokenizer.mask) for n, hidden in copies]
+    ):
         n, hidden = copies[row]
         found[n][hidden] = states[hidden]
     return found
 
 
 @torch.no_grad()
-def ranks_from(bert: Bert, tokenizer: WordPiece, tokens: Tensor, states: Tensor) -> Tensor:
-    """Ranks from one text's `masked_states`. The head runs only where there is something to check: [length]."""
+def ranks_from(
+    bert: Bert, tokenizer: WordPiece, tokens: Tensor, states: Tensor
+) -> Tensor:
+    """Ranks from one text's `masked_states`.
+
+    The head runs only where there is something to check: [length].
+    """
     checked, ranks = chinese_ids(tokenizer)[tokens], torch.zeros_like(tokens)
-    logits = bert.word_logits(states[checked].to(next(bert.parameters())))  # [checked, vocabulary]
+    # [checked, vocabulary]
+    logits = bert.word_logits(states[checked].to(next(bert.parameters())))
     ranks[checked] = ranks_of(logits.cpu(), tokens[checked])
     return ranks
 
 
-def fast_ranks(bert: Bert, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart) -> list[Tensor]:
+def fast_ranks(
+    bert: Bert, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart
+) -> list[Tensor]:
     found = zip(texts, masked_states(bert, tokenizer, texts, plan), strict=True)
-    return [ranks_from(bert, tokenizer, character_ids(text, tokenizer), states) for text, states in found]
+    return [
+        ranks_from(bert, tokenizer, character_ids(text, tokenizer), states)
+        for text, states in found
+    ]

@@ -5,15 +5,24 @@ from torch import Tensor
 
 
 def confusion_loss(log_probs: Tensor, targets: Tensor, rivals: Tensor) -> Tensor:
-    """log P(right) / the mean log P of its confusion set: [count, alphabet], [count], [count, alphabet] -> [count]."""
+    """log P(right) / the mean log P of its confusion set.
+
+    [count, alphabet], [count], [count, alphabet] -> [count]
+    """
     sizes = rivals.sum(dim=1)
     right = log_probs.gather(1, targets[:, None])[:, 0]
     mean = (log_probs * rivals).sum(dim=1) / sizes.clamp(min=1)
-    return right / (mean - 1e-3) * (sizes > 0)  # a character with an empty set adds nothing
+    # A character with an empty set adds nothing.
+    return right / (mean - 1e-3) * (sizes > 0)
 
 
 def egcm_loss(logits: Tensor, targets: Tensor, rivals: Tensor, gamma: float) -> Tensor:
-    """L_nll + gamma L_cs, as a mean. A negative gamma gives the sign that the paper prints."""
+    """L_nll + gamma L_cs, as a mean.
+
+    A negative gamma gives the sign that the paper prints.
+    """
     log_probs = logits.float().log_softmax(dim=1)
-    losses = F.nll_loss(log_probs, targets, reduction="none") + gamma * confusion_loss(log_probs, targets, rivals)
+    losses = F.nll_loss(log_probs, targets, reduction="none") + gamma * confusion_loss(
+        log_probs, targets, rivals
+    )
     return losses.sum() / max(1, len(losses))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from nbutils.egcm.settings import EgcmSettings
+from nbutils.egcm.model import EgcmSettings
 from nbutils.profiles import for_profile
 from nbutils.settings import Count, Whole
 from nbutils.training import PassLimitedRecipe, TrainingSettings

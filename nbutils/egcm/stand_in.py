@@ -8,13 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nbutils.bert import WordPiece
-from nbutils.bert.model import Bert, bert_initialise
-from nbutils.bert.recipes import recipe_for
-from nbutils.bert.wordpiece import SPECIALS
+from nbutils.bert import SPECIALS, Bert, WordPiece, recipe_for
+from nbutils.bert.model import bert_initialise
 from nbutils.corpora import Spelling
+from nbutils.egcm.data import mask_separate
 from nbutils.egcm.detection import character_ids, chinese_ids
-from nbutils.egcm.masking import mask_separate
 from nbutils.text import pad
 from nbutils.training import fit
 

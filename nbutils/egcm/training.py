@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,40 +10,21 @@ from torch import Tensor
 
 from nbutils.bert import Bert, WordPiece
 from nbutils.corpora import Corrections, Spelling
-from nbutils.corpora.corrections import made_errors
 from nbutils.egcm.alphabet import Alphabet
-from nbutils.egcm.corrector import Corrector
+from nbutils.egcm.data import Material, guided_masks, random_masks
 from nbutils.egcm.detection import character_ids
+from nbutils.egcm.inference import Corrector
 from nbutils.egcm.loss import egcm_loss
-from nbutils.egcm.masking import guided_masks, random_masks
 from nbutils.egcm.model import Egcm
-from nbutils.egcm.reading import Reading, stack
+from nbutils.egcm.reading import stack
 from nbutils.egcm.recipes import Recipe
 from nbutils.egcm.scoring import sentence_scores
-from nbutils.text.batching import by_length, pad
+from nbutils.text import pad
+from nbutils.text.batching import by_length
 from nbutils.training import History, train_by_recipe
 from nbutils.transformer import quiet_initialise
 
 _CAUTIONS = (0.0, 0.5, 1.0, 1.5, 2.5)
-
-
-@dataclass(frozen=True)
-class Material:
-    """What a run learns from. A training sentence that has no reading is read anew in each of its batches."""
-
-    corpus: Corrections
-    train: list[Spelling]
-    dev: list[Spelling]
-    readings: dict[str, Reading]
-
-
-def prepare(corpus: Corrections, recipe: Recipe, read: Callable[[list[str]], list[Reading]]) -> Material:
-    real, made, dev = corpus.train[-(recipe.real or 0) :], made_errors(corpus, recipe.made), corpus.dev[: recipe.dev]
-    readings: dict[str, Reading] = {}
-    for part in [dev] if recipe.model.tune_bert else [dev, real, made]:  # Wang271K's readings would fill 37 GB
-        texts = [pair.written for pair in part]
-        readings.update(zip(texts, read(texts), strict=True))
-    return Material(corpus, real + made, dev, readings)
 
 
 def new_corrector(

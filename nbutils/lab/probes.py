@@ -12,12 +12,16 @@ from nbutils.translation import Seq2Seq, corpus_loss, translation_loss
 
 
 def gradient_by_layer(model: Seq2Seq, batch: Batch) -> list[float]:
-    """The length of each layer's gradient, before any clipping: the encoder's layers, and then the decoder's."""
+    """The length of each layer's gradient, before any clipping: the encoder's layers,
+    and then the decoder's."""
     model.eval()
     model.zero_grad()
     translation_loss(model, batch).backward()
     layers = [*model.encoder.layers, *model.decoder.layers]
-    gradients = [[weight.grad for weight in layer.parameters() if weight.grad is not None] for layer in layers]
+    gradients = [
+        [weight.grad for weight in layer.parameters() if weight.grad is not None]
+        for layer in layers
+    ]
     return [torch.nn.utils.get_total_norm(layer).item() for layer in gradients]
 
 
@@ -36,21 +40,35 @@ def likeness_by_layer(model: Seq2Seq, batch: Batch) -> list[float]:
 
 def source_gain(model: Seq2Seq, batches: list[Batch]) -> float:
     """How far the loss rises when each target is given another's source. At 0, the source is not being read."""
-    mismatched = [Batch(batch.source.roll(1, dims=0), batch.target) for batch in batches]
+    mismatched = [
+        Batch(batch.source.roll(1, dims=0), batch.target) for batch in batches
+    ]
     return corpus_loss(model, mismatched) - corpus_loss(model, batches)
 
 
-def recall_by_count(outputs: Sequence[str], references: Sequence[str], training: Sequence[str]) -> dict[str, float]:
+def recall_by_count(
+    outputs: Sequence[str], references: Sequence[str], training: Sequence[str]
+) -> dict[str, float]:
     """The per cent of the references' words that the outputs have too, by how often `training` has each word."""
 
     def words(text: str) -> list[str]:
         return [word for word in english_words(normalise(text, "en")) if word.isalpha()]
 
     counts = Counter(word for sentence in training for word in words(sentence))
-    bands = {"never": 0, "once": 1, "2 to 9": 9, "10 to 99": 99, "100 or more": float("inf")}
+    bands = {
+        "never": 0,
+        "once": 1,
+        "2 to 9": 9,
+        "10 to 99": 99,
+        "100 or more": float("inf"),
+    }
     hits: dict[str, list[bool]] = {band: [] for band in bands}
     for output, reference in zip(outputs, references, strict=True):
         written = words(output)
         for word in words(reference):
-            hits[next(band for band, most in bands.items() if counts[word] <= most)].append(word in written)
-    return {band: 100 * sum(found) / len(found) for band, found in hits.items() if found}
+            hits[
+                next(band for band, most in bands.items() if counts[word] <= most)
+            ].append(word in written)
+    return {
+        band: 100 * sum(found) / len(found) for band, found in hits.items() if found
+    }

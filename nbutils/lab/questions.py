@@ -1,7 +1,11 @@
-"""The trials behind each of lesson 07's questions."""
+"""The trials behind each of lesson 07's questions, and their stored results.
+
+A trial that serves several questions is stored once, under its first name.
+"""
 
 from typing import Any
 
+from nbutils.course import read_experiment
 from nbutils.lab.trials import Trial
 from nbutils.training import TrainingSettings
 from nbutils.transformer import TransformerSettings
@@ -48,6 +52,7 @@ SHAPES: dict[str, dict[str, Any]] = {
     "warm-up, exponential": {"warmup": 0.1, "schedule": "exponential"},
     "warm-up, cosine": {"warmup": 0.1, "schedule": "cosine"},
 }
+Runs = dict[str, list[dict[str, Any]]]  # a label -> one result for each seed
 
 
 def with_batch(trial: Trial, size: int) -> Trial:
@@ -95,3 +100,16 @@ def process_trials(one: Trial) -> dict[str, Trial]:
 
 
 ONE_PROCESS = WARMED.but(learning_rate=1e-3)  # low enough to be doubled
+
+
+def distinct_trials() -> dict[Trial, str]:
+    names: dict[Trial, str] = {}
+    for question, trials in QUESTIONS.items():
+        for label, trial in trials.items():
+            names.setdefault(trial, f"{question}: {label}")
+    return names
+
+
+def stored(question: str) -> Runs:
+    names, runs = distinct_trials(), read_experiment("tuning")["runs"]
+    return {label: runs[names[trial]] for label, trial in QUESTIONS[question].items()}

@@ -16,14 +16,13 @@ from nbutils.errors import CourseError
 from nbutils.lab.probes import gradient_by_layer, recall_by_count, source_gain
 from nbutils.lab.values import DecoderValues, take_values_from_decoder
 from nbutils.settings import Count
-from nbutils.text import Tokenizer, make_batches
-from nbutils.text.batching import Example
+from nbutils.text import Example, Tokenizer, make_batches
 from nbutils.training import History
 from nbutils.training.loop import Diverged
 from nbutils.training.schedules import cosine_decay, exponential_decay, rate_factor
-from nbutils.translation import Recipe, Translator, corpus_loss, greedy_cached, score, train_translator
-from nbutils.translation.decoding import greedy_batch
-from nbutils.translation.training import new_model, new_tokenizers
+from nbutils.translation import Recipe, Translator, corpus_loss, greedy_batch, greedy_cached, score, train_translator
+from nbutils.translation.data import new_tokenizers
+from nbutils.translation.training import new_model
 
 SCHEDULES = {"linear": rate_factor, "exponential": exponential_decay, "cosine": cosine_decay}
 

@@ -5,27 +5,47 @@ from typing import cast
 import torch
 from torch import Tensor
 
-from nbutils.transformer import DecoderLayer, MultiHeadAttention, attention_weights, join_heads, split_heads
+from nbutils.transformer import (
+    DecoderLayer,
+    MultiHeadAttention,
+    attention_weights,
+    join_heads,
+    split_heads,
+)
 from nbutils.translation import Seq2Seq
 
 
 class DecoderValues(MultiHeadAttention):
-    """Queries and values from the decoder, keys from the encoder. `own` says which state stands in for key j."""
+    """Queries and values from the decoder, keys from the encoder.
+
+    `own` says which state stands in for key j.
+    """
 
     own = True  # the query's own; if False, the decoder's state at position j
 
-    def forward(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        q, k = split_heads(self.query(query), self.heads), split_heads(self.key(key), self.heads)
+    def forward(
+        self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        q, k = (
+            split_heads(self.query(query), self.heads),
+            split_heads(self.key(key), self.heads),
+        )
         weights = attention_weights(q, k, mask)  # [batch, heads, target, source]
-        v = split_heads(self.value(query), self.heads)  # [batch, heads, target, d]: the encoder's `value` is unused
+        # [batch, heads, target, d]; the encoder's `value` is unused
+        v = split_heads(self.value(query), self.heads)
         if self.own:
             mixed = weights.sum(dim=-1, keepdim=True) * v
         else:  # cut to the source's length, or go round again
-            mixed = weights @ v[:, :, torch.arange(key.size(1), device=v.device) % v.size(2)]
+            mixed = (
+                weights
+                @ v[:, :, torch.arange(key.size(1), device=v.device) % v.size(2)]
+            )
         return self.output(join_heads(mixed)), weights
 
 
-def take_values_from_decoder(model: Seq2Seq, own: bool, block: type[DecoderValues] = DecoderValues) -> None:
+def take_values_from_decoder(
+    model: Seq2Seq, own: bool, block: type[DecoderValues] = DecoderValues
+) -> None:
     """Replace every cross-attention by a `block` with the same weights."""
     for layer in cast(list[DecoderLayer], model.decoder.layers):
         replacement = block(model.settings.width, model.settings.heads)

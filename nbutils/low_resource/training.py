@@ -7,16 +7,16 @@ import torch
 
 from nbutils.corpora import Pair
 from nbutils.errors import CourseError
-from nbutils.lab.trials import Lab, Variant, whole
-from nbutils.low_resource.data import FewPairs, few_pairs
-from nbutils.low_resource.examples import back_translate, both_ways, denoising
-from nbutils.low_resource.shared import SharedSeq2Seq, share_vocabulary
+from nbutils.lab import Lab
+from nbutils.lab.trials import Variant, whole
+from nbutils.low_resource.data import FewPairs, back_translate, both_ways, denoising, few_pairs
+from nbutils.low_resource.model import SharedSeq2Seq, share_vocabulary
 from nbutils.settings import Count, Whole
-from nbutils.text import Tokenizer
-from nbutils.text.batching import Example
+from nbutils.text import Example, Tokenizer
 from nbutils.training import History
 from nbutils.translation import Seq2Seq, Translator, recipe_for, score, train_translator
-from nbutils.translation.training import new_model, new_tokenizers
+from nbutils.translation.data import new_tokenizers
+from nbutils.translation.training import new_model
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from IPython.display import display
 
 from nbutils.plots.html import text_html
 from nbutils.plots.style import GREEN, ORANGE
-from nbutils.text.pinyin import spell_out
+from nbutils.text import spell_out
 
 
 def changes_html(written: str, corrected: str) -> str:

@@ -7,7 +7,10 @@ from itertools import pairwise
 
 
 def split_units(text: str) -> list[str]:
-    """Cut at spaces and punctuation. A space becomes ▁, so that joining the pieces gives the text back."""
+    """Cut at spaces and punctuation.
+
+    A space becomes ▁, so that joining the pieces gives the text back.
+    """
     return re.findall(r"▁?(?:[^\W\d]+(?:'[a-z]+)?|[^▁])", text.replace(" ", "▁"))
 
 
@@ -23,7 +26,8 @@ def merge(pieces: list[str], joined: str) -> list[str]:
 
 
 def learn_merges(unit_counts: Counter[str], merge_count: int) -> list[str]:
-    """Start from single characters; again and again, join the commonest pair of neighbours."""
+    """Start from single characters; again and again, join the commonest pair of
+    neighbours."""
     spelling = {unit: list(unit) for unit in unit_counts}
     merges = []
     for _ in range(merge_count):
@@ -34,14 +38,18 @@ def learn_merges(unit_counts: Counter[str], merge_count: int) -> list[str]:
         if not pairs:
             break
         merges.append(pairs.most_common(1)[0][0])
-        spelling = {unit: merge(pieces, merges[-1]) for unit, pieces in spelling.items()}
+        spelling = {
+            unit: merge(pieces, merges[-1]) for unit, pieces in spelling.items()
+        }
     return merges
 
 
 def apply_merges(unit: str, ranks: dict[str, int]) -> list[str]:
     """Spell a unit by replaying the merges, earliest first. `ranks` numbers them."""
     pieces = list(unit)
-    while known := [left + right for left, right in pairwise(pieces) if left + right in ranks]:
+    while known := [
+        left + right for left, right in pairwise(pieces) if left + right in ranks
+    ]:
         pieces = merge(pieces, min(known, key=lambda joined: ranks[joined]))
     return pieces
 
@@ -58,7 +66,9 @@ def learn_merges_fast(unit_counts: Counter[str], merge_count: int) -> list[str]:
         sentence_iterator=(unit.replace("▁", " ") for unit in unit_counts.elements()),
         model_writer=model,
         model_type="bpe",
-        vocab_size=merge_count + len(set("".join(unit_counts))) + 3,  # its own three special tokens
+        vocab_size=merge_count
+        + len(set("".join(unit_counts)))
+        + 3,  # its own three special tokens
         hard_vocab_limit=False,
         character_coverage=1.0,
         normalization_rule_name="identity",

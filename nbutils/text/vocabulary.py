@@ -27,4 +27,6 @@ class Vocabulary:
 def build_vocabulary(sentences: Iterable[list[str]], min_count: int = 2) -> Vocabulary:
     """The tokens seen at least `min_count` times, commonest first."""
     counts = Counter(token for sentence in sentences for token in sentence)
-    return Vocabulary(token for token, count in counts.most_common() if count >= min_count)
+    return Vocabulary(
+        token for token, count in counts.most_common() if count >= min_count
+    )

@@ -18,12 +18,7 @@ from nbutils.errors import CourseError
 from nbutils.files import cache_folder, course_folder, read_json, write_json
 from nbutils.settings import Settings
 from nbutils.training.formats import FORMAT_VERSION, as_built, check_version, fingerprint, wrong_field
-from nbutils.training.tensor_files import (
-    copy_weights,
-    load_weights,
-    read_tensors,
-    write_tensors,
-)
+from nbutils.training.tensor_files import copy_weights, load_weights, read_tensors, write_tensors
 
 _FORMAT = "transformer-notebooks checkpoint"
 Kind = TypeVar("Kind", bound=Settings)

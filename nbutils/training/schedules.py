@@ -13,7 +13,8 @@ def rate_factor(step: int, settings: TrainingSettings) -> float:
 
 
 def exponential_decay(step: int, settings: TrainingSettings) -> float:
-    """After the warm-up, the rate shrinks by the same factor at every step, to a hundredth at the end."""
+    """After the warm-up, the rate shrinks by the same factor at every step, to a
+    hundredth at the end."""
     rise = settings.warmup * settings.steps
     progress = max(0.0, step - rise) / max(1.0, settings.steps - rise)
     return min((step + 1) / max(1.0, rise), 0.01**progress)

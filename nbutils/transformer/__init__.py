@@ -6,16 +6,12 @@ from nbutils.transformer.initialise import quiet_initialise, xavier_initialise
 from nbutils.transformer.layers import DecoderLayer, EncoderLayer, FeedForward, Residual
 from nbutils.transformer.masks import causal_mask, padding_mask, target_mask
 from nbutils.transformer.positions import Embedding, sinusoids
+from nbutils.transformer.reference import attention_state, pytorch_twin
 from nbutils.transformer.roles import Roles, block_roles
 from nbutils.transformer.settings import TransformerSettings
 from nbutils.transformer.stacks import Decoder, Encoder
 
 __all__ = [
-    "distance_penalty",
-    "Roles",
-    "block_roles",
-    "quiet_initialise",
-    "xavier_initialise",
     "Decoder",
     "DecoderLayer",
     "Embedding",
@@ -24,12 +20,19 @@ __all__ = [
     "FeedForward",
     "MultiHeadAttention",
     "Residual",
+    "Roles",
     "TransformerSettings",
+    "attention_state",
     "attention_weights",
+    "block_roles",
     "causal_mask",
+    "distance_penalty",
     "join_heads",
     "padding_mask",
+    "pytorch_twin",
+    "quiet_initialise",
     "sinusoids",
     "split_heads",
     "target_mask",
+    "xavier_initialise",
 ]

@@ -9,12 +9,16 @@ from nbutils.errors import CourseError
 
 
 def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None = None) -> Tensor:
-    """How much each query takes from each key: [..., query, d], [..., key, d] -> [..., query, key]."""
+    """How much each query takes from each key.
+
+    [..., query, d], [..., key, d] -> [..., query, key]
+    """
     scores = query @ key.transpose(-2, -1) / math.sqrt(query.size(-1))
     if mask is not None and mask.is_floating_point():
         scores = scores + mask.to(scores.dtype)  # a soft mask, needed only in lesson 10
     elif mask is not None:
-        # The dtype's own minimum: -1e10 overflows float16, and -inf makes a fully hidden row NaN.
+        # The dtype's own minimum: -1e10 overflows float16, and -inf makes a fully
+        # hidden row NaN.
         scores = scores.masked_fill(~mask, torch.finfo(scores.dtype).min)
     return scores.softmax(dim=-1)
 
@@ -30,12 +34,17 @@ def join_heads(x: Tensor) -> Tensor:
 
 
 class MultiHeadAttention(nn.Module):
-    """Returns the new vectors [batch, query, width] and the weights [batch, heads, query, key]."""
+    """Returns the new vectors and the weights.
+
+    [batch, query, width] and [batch, heads, query, key]
+    """
 
     def __init__(self, width: int, heads: int, dropout: float = 0.0) -> None:
         super().__init__()
         if width % heads:
-            raise CourseError(f"A width of {width} cannot be shared equally among {heads} heads.")
+            raise CourseError(
+                f"A width of {width} cannot be shared equally among {heads} heads."
+            )
         self.heads = heads
         self.query = nn.Linear(width, width)
         self.key = nn.Linear(width, width)
@@ -43,7 +52,9 @@ class MultiHeadAttention(nn.Module):
         self.output = nn.Linear(width, width)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         q = split_heads(self.query(query), self.heads)  # [batch, heads, query, d]
         k = split_heads(self.key(key), self.heads)  # [batch, heads, key, d]
         v = split_heads(self.value(value), self.heads)  # [batch, heads, key, d]

@@ -3,7 +3,12 @@
 import torch
 from torch import Tensor
 
-from nbutils.transformer.attention import MultiHeadAttention, attention_weights, join_heads, split_heads
+from nbutils.transformer.attention import (
+    MultiHeadAttention,
+    attention_weights,
+    join_heads,
+    split_heads,
+)
 
 
 class KeyValueCache:
@@ -14,19 +19,30 @@ class KeyValueCache:
         self.keys, self.values = self.project(x)  # [batch, heads, key, d]
 
     def project(self, x: Tensor) -> list[Tensor]:
-        return [split_heads(linear(x), self.block.heads).contiguous() for linear in (self.block.key, self.block.value)]
+        return [
+            split_heads(linear(x), self.block.heads).contiguous()
+            for linear in (self.block.key, self.block.value)
+        ]
 
     def attend(self, x: Tensor) -> Tensor:
-        weights = attention_weights(split_heads(self.block.query(x), self.block.heads), self.keys, self.mask)
+        weights = attention_weights(
+            split_heads(self.block.query(x), self.block.heads), self.keys, self.mask
+        )
         return self.block.output(join_heads(weights @ self.values))
 
     def add_and_attend(self, x: Tensor, mask: Tensor) -> Tensor:
         """For self-attention, where the new token becomes a key too."""
         key, value = self.project(x)
-        self.keys, self.values = torch.cat([self.keys, key], dim=2), torch.cat([self.values, value], dim=2)
+        self.keys, self.values = (
+            torch.cat([self.keys, key], dim=2),
+            torch.cat([self.values, value], dim=2),
+        )
         self.mask = torch.cat([self.mask, mask], dim=3)
         return self.attend(x)
 
     def keep(self, rows: Tensor) -> None:
-        self.keys, self.values = self.keys.index_select(0, rows), self.values.index_select(0, rows)
+        self.keys, self.values = (
+            self.keys.index_select(0, rows),
+            self.values.index_select(0, rows),
+        )
         self.mask = self.mask.index_select(0, rows)

@@ -8,7 +8,7 @@ from nbutils.transformer.roles import roles_of, weights_in
 
 
 def xavier_initialise(model: nn.Module) -> None:
-    """Redraw every matrix so that signals keep about the same size from layer to layer."""
+    """Redraw every matrix, so that signals keep about their size through the layers."""
     for parameter in model.parameters():
         if parameter.dim() > 1:
             nn.init.xavier_uniform_(parameter)
@@ -17,11 +17,15 @@ def xavier_initialise(model: nn.Module) -> None:
 @torch.no_grad()
 def quiet_initialise(model: nn.Module, within: nn.Module | None = None) -> None:
     """Start every sublayer's output at zero and the token vectors small, which allows a high learning rate."""
-    hidden, silent, small = (weights_in(model if within is None else within, parts) for parts in roles_of(model))
+    hidden, silent, small = (
+        weights_in(model if within is None else within, parts)
+        for parts in roles_of(model)
+    )
     advice = f"A quiet start finds no sublayer of {type(model).__name__} to silence: give it a weight_roles method."
     if not (hidden or silent or small):
         raise CourseError(advice)
-    if hidden and not silent:  # it can still train, though perhaps not at so high a rate
+    # It can still train, though perhaps not at so high a rate.
+    if hidden and not silent:
         log.warning(advice)
     for weight in silent:
         weight.zero_()

@@ -23,7 +23,8 @@ class FeedForward(nn.Module):
 
 
 class Residual(nn.Module):
-    """Add a sublayer's result to its input, with a LayerNorm before the sublayer or after the sum."""
+    """Add a sublayer's result to its input, with a LayerNorm before the sublayer or
+    after the sum."""
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
@@ -42,7 +43,9 @@ class EncoderLayer(nn.Module):
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.self_attention = MultiHeadAttention(settings.width, settings.heads, settings.inner_dropout)
+        self.self_attention = MultiHeadAttention(
+            settings.width, settings.heads, settings.inner_dropout
+        )
         self.feed_forward = FeedForward(settings)
         self.residuals = nn.ModuleList(Residual(settings) for _ in range(2))
 
@@ -56,12 +59,20 @@ class DecoderLayer(nn.Module):
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.self_attention = MultiHeadAttention(settings.width, settings.heads, settings.inner_dropout)
-        self.cross_attention = MultiHeadAttention(settings.width, settings.heads, settings.inner_dropout)
+        self.self_attention = MultiHeadAttention(
+            settings.width, settings.heads, settings.inner_dropout
+        )
+        self.cross_attention = MultiHeadAttention(
+            settings.width, settings.heads, settings.inner_dropout
+        )
         self.feed_forward = FeedForward(settings)
         self.residuals = nn.ModuleList(Residual(settings) for _ in range(3))
 
-    def forward(self, x: Tensor, mask: Tensor | None, memory: Tensor, memory_mask: Tensor | None) -> Tensor:
+    def forward(
+        self, x: Tensor, mask: Tensor | None, memory: Tensor, memory_mask: Tensor | None
+    ) -> Tensor:
         x = self.residuals[0](x, lambda h: self.self_attention(h, h, h, mask)[0])
-        x = self.residuals[1](x, lambda h: self.cross_attention(h, memory, memory, memory_mask)[0])
+        x = self.residuals[1](
+            x, lambda h: self.cross_attention(h, memory, memory, memory_mask)[0]
+        )
         return self.residuals[2](x, self.feed_forward)

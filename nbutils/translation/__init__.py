@@ -1,12 +1,13 @@
 """The Chinese-English translator."""
 
-from nbutils.translation.decoding import beam_search, greedy_cached
+from nbutils.translation.decoding import beam_search, greedy_batch, greedy_cached
+from nbutils.translation.inference import Translator, shipped_checkpoint
+from nbutils.translation.inspection import true_links
 from nbutils.translation.loss import corpus_loss, translation_loss
 from nbutils.translation.model import Seq2Seq
 from nbutils.translation.recipes import TEXTBOOK, Recipe, recipe_for
 from nbutils.translation.scoring import score
 from nbutils.translation.training import new_translator, train_translator
-from nbutils.translation.translator import Translator, shipped_checkpoint
 
 __all__ = [
     "Recipe",
@@ -15,6 +16,7 @@ __all__ = [
     "Translator",
     "beam_search",
     "corpus_loss",
+    "greedy_batch",
     "greedy_cached",
     "new_translator",
     "recipe_for",
@@ -22,4 +24,5 @@ __all__ = [
     "shipped_checkpoint",
     "train_translator",
     "translation_loss",
+    "true_links",
 ]

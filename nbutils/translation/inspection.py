@@ -9,13 +9,16 @@ from torch import Tensor, nn
 
 from nbutils.corpora import AlignedPair
 from nbutils.transformer import DecoderLayer, EncoderLayer, MultiHeadAttention
+from nbutils.translation.inference import Translator
 from nbutils.translation.model import Seq2Seq
-from nbutils.translation.translator import Translator
 
 
 @torch.no_grad()
-def record_attention(model: Seq2Seq, source: Tensor, target: Tensor) -> dict[str, Tensor]:
-    """The three kinds of attention in one forward pass, each as [batch, layer, head, query, key]."""
+def record_attention(
+    model: Seq2Seq, source: Tensor, target: Tensor
+) -> dict[str, Tensor]:
+    """The three kinds of attention in one forward pass, each as
+    [batch, layer, head, query, key]."""
     encoder = cast(list[EncoderLayer], model.encoder.layers)
     decoder = cast(list[DecoderLayer], model.decoder.layers)
     blocks = {
@@ -28,13 +31,18 @@ def record_attention(model: Seq2Seq, source: Tensor, target: Tensor) -> dict[str
     def note(block: nn.Module, inputs: tuple, output: tuple[Tensor, Tensor]) -> None:
         weights[block] = output[1]
 
-    hooks = [block.register_forward_hook(note) for kind in blocks.values() for block in kind]
+    hooks = [
+        block.register_forward_hook(note) for kind in blocks.values() for block in kind
+    ]
     try:
         model(source, target)
     finally:
         for hook in hooks:
             hook.remove()
-    return {kind: torch.stack([weights[block] for block in blocks[kind]], dim=1).cpu() for kind in blocks}
+    return {
+        kind: torch.stack([weights[block] for block in blocks[kind]], dim=1).cpu()
+        for kind in blocks
+    }
 
 
 @contextmanager
@@ -42,7 +50,8 @@ def without_heads(block: MultiHeadAttention, heads: list[int]) -> Iterator[None]
     """Inside the `with`, these heads of an attention block contribute zeros."""
 
     def silence(linear: nn.Module, inputs: tuple[Tensor]) -> Tensor:
-        by_head = inputs[0].unflatten(-1, (block.heads, -1)).clone()  # [batch, length, heads, d]
+        # [batch, length, heads, d]
+        by_head = inputs[0].unflatten(-1, (block.heads, -1)).clone()
         by_head[..., heads, :] = 0
         return by_head.flatten(-2)
 
@@ -76,8 +85,21 @@ def true_links(translator: Translator, aligned: AlignedPair) -> Tensor:
         return found
 
     (source,), (target,) = translator.sides([aligned.pair])
-    links = aligned.links if translator.source.language == "zh" else [link[::-1] for link in aligned.links]
-    columns, rows = spans(translator.source.split(source), source), spans(translator.target.split(target), target)
+    links = (
+        aligned.links
+        if translator.source.language == "zh"
+        else [link[::-1] for link in aligned.links]
+    )
+    columns, rows = (
+        spans(translator.source.split(source), source),
+        spans(translator.target.split(target), target),
+    )
     return torch.tensor(
-        [[any(column & set(s) and row & set(t) for s, t in links) for column in columns] for row in rows]
+        [
+            [
+                any(column & set(s) and row & set(t) for s, t in links)
+                for column in columns
+            ]
+            for row in rows
+        ]
     )

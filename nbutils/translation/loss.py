@@ -11,12 +11,19 @@ def translation_loss(model: nn.Module, batch: Batch, smoothing: float = 0.0) -> 
     """The mean cross-entropy over the batch's real target tokens, in nats."""
     logits = model(batch.source, batch.target[:, :-1])  # reads    <sos> y1 ... yn
     wanted = batch.target[:, 1:]  # predicts y1 ... yn <eos>
-    return F.cross_entropy(logits.flatten(0, 1), wanted.flatten(), ignore_index=PAD, label_smoothing=smoothing)
+    return F.cross_entropy(
+        logits.flatten(0, 1),
+        wanted.flatten(),
+        ignore_index=PAD,
+        label_smoothing=smoothing,
+    )
 
 
 def drop_tokens(tokens: Tensor, share: float) -> Tensor:
     """Replace a random share of the ordinary tokens by <unk>, so that a model cannot lean on any one of them."""
-    return tokens.masked_fill((torch.rand(tokens.shape, device=tokens.device) < share) & (tokens > EOS), UNK)
+    return tokens.masked_fill(
+        (torch.rand(tokens.shape, device=tokens.device) < share) & (tokens > EOS), UNK
+    )
 
 
 @torch.no_grad()
@@ -25,4 +32,6 @@ def corpus_loss(model: nn.Module, batches: list[Batch]) -> float:
     model.eval()
     counts = [int((batch.target[:, 1:] != PAD).sum()) for batch in batches]
     losses = [translation_loss(model, batch).item() for batch in batches]
-    return sum(loss * count for loss, count in zip(losses, counts, strict=True)) / sum(counts)
+    return sum(loss * count for loss, count in zip(losses, counts, strict=True)) / sum(
+        counts
+    )

@@ -2,13 +2,23 @@
 
 from torch import Tensor, nn
 
-from nbutils.transformer import Decoder, Encoder, Roles, TransformerSettings, block_roles, padding_mask, target_mask
+from nbutils.transformer import (
+    Decoder,
+    Encoder,
+    Roles,
+    TransformerSettings,
+    block_roles,
+    padding_mask,
+    target_mask,
+)
 
 
 class Seq2Seq(nn.Module):
     """Scores every possible next token, at every position of the target."""
 
-    def __init__(self, source_size: int, target_size: int, settings: TransformerSettings) -> None:
+    def __init__(
+        self, source_size: int, target_size: int, settings: TransformerSettings
+    ) -> None:
         super().__init__()
         self.settings = settings
         self.encoder = Encoder(source_size, settings)

@@ -10,14 +10,15 @@ import torch
 
 from nbutils.corpora import Corpus
 from nbutils.errors import CourseError, log
-from nbutils.text import Batch, Tokenizer, make_batches
-from nbutils.text.batching import Example, divide_batch
+from nbutils.text import Batch, Example, make_batches
+from nbutils.text.batching import divide_batch
 from nbutils.training import History, train_by_recipe
 from nbutils.transformer import quiet_initialise, xavier_initialise
+from nbutils.translation.data import new_tokenizers
+from nbutils.translation.inference import Build, Translator
 from nbutils.translation.loss import corpus_loss, drop_tokens, translation_loss
 from nbutils.translation.model import Seq2Seq
 from nbutils.translation.recipes import Recipe
-from nbutils.translation.translator import Build, Translator, source_language
 
 
 def new_translator(
@@ -26,15 +27,6 @@ def new_translator(
     """Tokenizers learned from the training part alone, and a model with random weights."""
     source, target = new_tokenizers(corpus, recipe, to)
     return Translator(new_model(len(source), len(target), recipe, seed).to(device), source, target)
-
-
-def new_tokenizers(corpus: Corpus, recipe: Recipe, to: str = "en") -> tuple[Tokenizer, Tokenizer]:
-    def tokenizer(language: Any, min_count: int) -> Tokenizer:
-        kind = recipe.chinese_tokens if language == "zh" else recipe.english_tokens
-        sentences = [getattr(pair, language) for pair in corpus.train]
-        return Tokenizer.train(sentences, language, kind, recipe.merges, min_count)
-
-    return tokenizer(source_language(to), 2), tokenizer(to, recipe.target_min_count)
 
 
 def new_model(source_size: int, target_size: int, recipe: Recipe, seed: int, build: Build = Seq2Seq) -> Seq2Seq:

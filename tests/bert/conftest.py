@@ -1,7 +1,6 @@
 import pytest
 
-from nbutils.bert import WordPiece
-from nbutils.bert.wordpiece import SPECIALS
+from nbutils.bert import SPECIALS, WordPiece
 
 
 @pytest.fixture(scope="session")

@@ -5,18 +5,18 @@ import pytest
 import torch
 
 from nbutils import CourseError
-from nbutils.bert import WordPiece
-from nbutils.bert.data import (
+from nbutils.bert import (
     IGNORE,
+    SPECIALS,
     EncodedDocuments,
     Gap,
+    WordPiece,
     encode_documents,
-    join_segments,
-    make_pair,
-    mask_tokens,
+    learn_pieces,
     pair_batches,
 )
-from nbutils.bert.wordpiece import SPECIALS, learn_pieces, word_pieces
+from nbutils.bert.data import join_segments, make_pair, mask_tokens
+from nbutils.bert.wordpiece import word_pieces
 
 # Each token names its document by its hundreds. One document holds most of the gaps, to tempt a careless draw.
 DOCUMENTS = EncodedDocuments(

@@ -6,11 +6,19 @@ import torch
 import torch.nn.functional as F
 
 from nbutils import CourseError
-from nbutils.bert import Bert, BertSettings, fill_blanks
-from nbutils.bert.data import IGNORE, BertBatch
-from nbutils.bert.hints import distance_penalty, shared_tokens
-from nbutils.bert.loss import pretraining_losses, pretraining_scores
-from nbutils.bert.settings import BASE, LARGE
+from nbutils.bert import (
+    BASE,
+    IGNORE,
+    LARGE,
+    Bert,
+    BertBatch,
+    BertSettings,
+    fill_blanks,
+    pretraining_scores,
+)
+from nbutils.bert.loss import pretraining_losses
+from nbutils.bert.model import shared_tokens
+from nbutils.transformer import distance_penalty
 
 TINY = BertSettings(width=16, heads=4, feed_forward=24, encoder_layers=2)
 HINTED = replace(TINY, norm="pre", near_hint=True, shared_hint=True)

@@ -3,14 +3,24 @@ from dataclasses import replace
 import pytest
 import torch
 
-from nbutils.bert import WordPiece, load_bert
-from nbutils.bert.data import IGNORE, encode_documents
-from nbutils.bert.finetuning import Tagged, capitals_task, f1_score, fine_tune, lookup_f1, tag_capitals
-from nbutils.bert.recipes import plateau_recipes, recipe_for
-from nbutils.bert.training import new_bert, pretrain
-from nbutils.bert.wordpiece import SPECIALS, learn_pieces
+from nbutils.bert import (
+    IGNORE,
+    SPECIALS,
+    WordPiece,
+    capitals_task,
+    encode_documents,
+    fine_tune,
+    learn_pieces,
+    load_bert,
+    lookup_f1,
+    new_bert,
+    pretrain,
+    recipe_for,
+)
+from nbutils.bert.finetuning import Tagged, f1_score, tag_capitals
+from nbutils.bert.recipes import plateau_recipes
 from nbutils.corpora import load_documents
-from nbutils.course.experiments import read_experiment
+from nbutils.course import read_experiment
 from nbutils.training import TrainingSettings, read_checkpoint
 from nbutils.training.checkpoints import shipped_folder
 from nbutils.training.formats import described

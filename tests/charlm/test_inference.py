@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbutils import CourseError
-from nbutils.charlm import CharModel, sample, surprise, to_bytes, to_text
-from nbutils.charlm.baselines import gzip_bits, ngram_surprise
+from nbutils.charlm import CharModel, gzip_bits, ngram_surprise, sample, surprise, to_bytes, to_text
 from nbutils.transformer import TransformerSettings
 
 

@@ -6,8 +6,7 @@ import pytest
 import torch
 
 from nbutils import CourseError
-from nbutils.charlm import Auxiliary, CharModel, char_loss, recipe_for, to_bytes
-from nbutils.charlm.inspection import predictions_asked
+from nbutils.charlm import Auxiliary, CharModel, char_loss, predictions_asked, recipe_for, to_bytes
 from nbutils.charlm.loss import contributing_layers
 from nbutils.charlm.sprint import SPRINT, NearCharModel, recency_penalty
 from nbutils.transformer import TransformerSettings

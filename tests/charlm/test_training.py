@@ -8,7 +8,7 @@ from nbutils.charlm import char_loss, load_char_model, new_char_model, recipe_fo
 from nbutils.charlm.data import window_batches
 from nbutils.charlm.recipes import ablation_recipes
 from nbutils.corpora import Text, load_text
-from nbutils.course.experiments import read_experiment
+from nbutils.course import read_experiment
 from nbutils.training import read_checkpoint
 from nbutils.training.checkpoints import shipped_folder
 from nbutils.training.formats import described

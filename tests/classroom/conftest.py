@@ -2,7 +2,7 @@ import nbformat
 import pytest
 
 from nbutils.classroom.copies import student_copy
-from nbutils.course.notebooks import find_lessons, tagged
+from nbutils.tools.notebooks import find_lessons, tagged
 
 
 @pytest.fixture(scope="session")

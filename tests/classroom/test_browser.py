@@ -17,7 +17,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from nbutils.classroom.copies import write_course
-from nbutils.course.notebooks import find_lessons, read_notebook, tagged, write_notebook
+from nbutils.tools.notebooks import find_lessons, read_notebook, tagged, write_notebook
 
 pytestmark = pytest.mark.browser
 ROOT = Path(__file__).parents[2]

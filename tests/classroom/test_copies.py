@@ -3,8 +3,8 @@ import papermill
 import pytest
 
 from nbutils.classroom.copies import student_copy, write_course, write_student_copies
-from nbutils.course.notebooks import exercise_names, find_lessons, lessons_in_use, read_notebook, tagged
 from nbutils.files import course_folder
+from nbutils.tools.notebooks import exercise_names, find_lessons, lessons_in_use, read_notebook, tagged
 
 
 @pytest.mark.parametrize("path", find_lessons(), ids=lambda path: path.stem)

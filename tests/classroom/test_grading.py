@@ -8,7 +8,7 @@ from nbutils import CourseError
 from nbutils.classroom.answers import StudentCode
 from nbutils.classroom.marking_process import try_answers
 from nbutils.course.exercise_cases import CASES
-from nbutils.course.notebooks import exercise_names, find_lessons, read_notebook
+from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook
 
 
 def test_every_solution_gets_full_marks_with_what_its_own_lesson_defines(handed_in):

@@ -3,9 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from nbutils.cog.model import CoG
-from nbutils.cog.recipes import recipe_for
-from nbutils.cog.training import prepare, tokenizer_for
+from nbutils.cog import CoG, prepare, recipe_for, tokenizer_for
 from nbutils.corpora import load_documents
 
 

@@ -4,14 +4,23 @@ import pytest
 import torch
 
 from nbutils import CourseError
-from nbutils.cog import PhraseTable, build_table, generate, load_cog
+from nbutils.cog import (
+    PAD,
+    UNK,
+    PhraseTable,
+    PrefixReader,
+    bootstrap_interval,
+    build_table,
+    diversity,
+    generate,
+    held_out_prompts,
+    load_cog,
+    pair_overlap,
+    repetition,
+)
 from nbutils.cog import table as table_module
-from nbutils.cog.cache import PrefixReader
-from nbutils.cog.generation import Candidates, choose
-from nbutils.cog.prompts import held_out_prompts
-from nbutils.cog.scoring import bootstrap_interval, diversity, pair_overlap, repetition
-from nbutils.cog.tokenizer import PAD, UNK
-from nbutils.corpora.running_text import as_written, load_documents
+from nbutils.cog.inference import Candidates, choose
+from nbutils.corpora import as_written, load_documents
 
 
 def joined(phrases):

@@ -6,11 +6,17 @@ import pytest
 import torch
 import transformers
 
-from nbutils.cog import build_table, generate
-from nbutils.cog.recipes import recipe_for
-from nbutils.cog.released import load_gpt2
-from nbutils.cog.scoring import judged_perplexity
-from nbutils.cog.training import new_cog, prepare, tokenizer_for, train_cog
+from nbutils.cog import (
+    build_table,
+    generate,
+    judged_perplexity,
+    load_gpt2,
+    new_cog,
+    prepare,
+    recipe_for,
+    tokenizer_for,
+    train_cog,
+)
 
 
 @torch.no_grad()

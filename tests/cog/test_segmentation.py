@@ -5,10 +5,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbutils.cog.collection import Collection, cut
-from nbutils.cog.segmentation import segment
-from nbutils.cog.spans import list_spans
-from nbutils.cog.tokenizer import PAD, UNK, ByteTokenizer
+from nbutils.cog import PAD, UNK, Collection, list_spans
+from nbutils.cog.collection import cut
+from nbutils.cog.data import segment
+from nbutils.cog.tokenizer import ByteTokenizer
 
 SIZE, LONGEST = 7, 4
 texts = st.lists(st.sampled_from(["a", "b", "ab", "abc", "a,", "[UNK]"]), max_size=14).map(" ".join)

@@ -4,13 +4,11 @@ import pytest
 import torch
 
 from nbutils import CourseError
-from nbutils.cog import load_cog
-from nbutils.cog.data import CogBatch, make_batch
+from nbutils.cog import CogBatch, list_spans, load_cog, lookup_scores, make_batch, new_cog, train_cog
 from nbutils.cog.loss import candidate_scores, cog_losses, info_nce
-from nbutils.cog.ranking import lookup_scores, phrase_ranks
-from nbutils.cog.spans import list_spans
-from nbutils.cog.training import new_cog, train_cog
-from nbutils.training.checkpoints import read_checkpoint, shipped_folder
+from nbutils.cog.scoring import phrase_ranks
+from nbutils.training import read_checkpoint
+from nbutils.training.checkpoints import shipped_folder
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbutils.corpora import Spelling, load_corrections, read_corrections
+from nbutils.corpora import Spelling, leaks, load_corrections, read_corrections, with_file
 from nbutils.corpora.confusion import ConfusionSets, misspell, official_confusions
-from nbutils.corpora.corrections import leaks, made_errors, with_file
+from nbutils.corpora.corrections import made_errors
 from nbutils.errors import CourseError
 
 WANG = """<SENTENCE>

@@ -315,7 +315,7 @@ BAD = {
 
 @pytest.mark.parametrize("kind", BAD)
 def test_bad_files_name_the_cause(read, monkeypatch, kind):
-    monkeypatch.setattr("nbutils.corpora.unpacking.MAX_MEGABYTES", 1)
+    monkeypatch.setattr("nbutils.readers.unpacking.MAX_MEGABYTES", 1)
     with pytest.raises(CourseError, match=BAD[kind][1]):
         read(BAD[kind][0])
 

@@ -1,8 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbutils.corpora import Pair, starter_sentences
-from nbutils.corpora.glosses import glossed
+from nbutils.corpora import Pair, glossed, starter_sentences
 from nbutils.corpora.pairs import clean, split_pairs
 
 

@@ -6,9 +6,9 @@ import unicodedata
 import pytest
 
 from nbutils import CourseError
-from nbutils.corpora import load_corpus, load_documents, load_text, running_text
-from nbutils.corpora.running_text import read_texts
+from nbutils.corpora import load_corpus, load_documents, load_text
 from nbutils.corpora.wikipedia import clean_like_text8, dump_articles, natural_spacing, wikitext_articles
+from nbutils.readers import read_texts
 
 TEXT = "\n\n".join(f"第{n}篇。学而时习之，不亦说乎？\nLine twō\u2028of {n}." for n in range(80))
 
@@ -66,7 +66,7 @@ def test_a_useless_file_gets_a_message(tmp_path, load, name, content, cause):
 
 
 def test_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(running_text, "MAX_MILLION_CHARACTERS", 0.001)
+    monkeypatch.setattr("nbutils.readers.documents.MAX_MILLION_CHARACTERS", 0.001)
     (tmp_path / "a.txt").write_text(TEXT, "utf-8")
     with pytest.raises(CourseError, match="more than the limit"):
         load_text(str(tmp_path))

@@ -5,8 +5,8 @@ import torch
 
 from nbutils.course.exercise_cases import CASES
 from nbutils.course.exercises import verdict
-from nbutils.course.notebooks import exercise_names, find_lessons, read_notebook, tagged
 from nbutils.files import course_folder
+from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook, tagged
 from nbutils.translation.scoring import ngrams
 
 BLANKS = {

@@ -1,78 +1,87 @@
-"""The lessons themselves, run offline. `start.py test` runs them on the real data too."""
+"""The lessons as they are stored, and rehearsed offline. `start.py test` runs them in full on the real data."""
 
 import ast
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from nbutils.course.figures import read_figures
-from nbutils.course.notebooks import find_lessons, read_notebook, tagged, write_notebook
-from nbutils.course.runner import run_lessons
-from nbutils.course.sync import fill
 from nbutils.files import course_folder
+from nbutils.tools.figures import read_figures
+from nbutils.tools.notebooks import find_lessons, read_notebook, tagged
+from nbutils.tools.sync import fill
 
 each_lesson = pytest.mark.parametrize("path", find_lessons(), ids=lambda path: path.stem)
 
-# Old text in a taught cell, new text, and a figure that must move. Each is far from its edit.
-EDITS = {
-    "00_start": ('r"[。', 'r"[；。', "sentences_found"),
-    "01_tokenization": ("    if bucket:", "    if False:", "bucketed_padding_percent"),
-    "02_masks_and_attention": (".tril()", ".tril(1)", "honest_dev_loss"),
-    "03_transformer": ("angles.sin(), angles.cos()", "angles.cos(), angles.sin()", "dev_loss"),
-    "04_training": ("min(rising, 1.0, falling)", "0.0", "dev_loss"),
-    "05_inference": ("start=self.position", "start=0", "beam_dev_bleu"),
-    "06_attention_heatmaps": ("heads, :] = 0", "heads, :] *= 1", "last_layer_all_heads_rise"),
-    "07_tuning_lab": ("(model, batch).backward()", "(model, batch).exp().backward()", "first_layer_gradient"),
-    "08_low_resource": ("examples + [(target, source)", "[(target, source)", "both_ways_dev_loss"),
-    "09_char_lm": ("ahead : ahead + logits.size(1)", ": logits.size(1)", "valid_nats"),
-    "10_bert_pretraining": ("(choice < share)", "(choice < 0.9)", "mask_loss"),
-    "11_cog_phrase_retrieval": ("(for_start @ starts.T)", "(0 * for_start @ starts.T)", "shipped_top_10"),
-    "12_cog_generation": ("longest: int = 8", "longest: int = 1", "tokens_per_step"),
-    "13_error_detection": ("(logits > logits.gather", "(logits < logits.gather", "fast_flagged"),
-    "14_egcm_correction": ("return right / (mean", "return -right / (mean", "confusion_push"),
+# Taught definitions that a lesson hands to the package, and a piece of a cell in which the package must call them.
+HANDED_ON = {
+    "00_start": {},
+    "01_tokenization": {},
+    "02_masks_and_attention": {},
+    "03_transformer": {"ours.translate([example]": "Seq2Seq Encoder Decoder DecoderLayer Embedding sinusoids"},
+    "04_training": {"resume=bool": "translation_loss corpus_loss train_step rate_factor"},
+    "05_inference": {"zh_en, en_zh =": "beam_search CachedDecoder KeyValueCache"},
+    "06_attention_heatmaps": {},
+    "07_tuning_lab": {"decays = live": "cosine_decay exponential_decay", "forced = live": "DecoderValues"},
+    "08_low_resource": {},
+    "09_char_lm": {"resume=bool": "CharModel char_loss prediction_loss contributing_layers"},
+    "10_bert_pretraining": {
+        "resume=bool": "Bert make_pair join_segments mask_tokens pretraining_losses soft_mask",
+        "f1 = fine_tune": "Tagger",
+    },
+    "11_cog_phrase_retrieval": {
+        "resume=bool": "CoG segment cog_losses info_nce span_scores",
+        "top = {": "phrase_ranks span_scores",
+    },
+    "12_cog_generation": {},
+    "13_error_detection": {},
+    "14_egcm_correction": {"resume=bool": "focus_mask TwoMemoryLayer guided_masks egcm_loss mask_predict"},
 }
+ONLY_IN_PAPER = {"random_masks"}
 
 
 @pytest.fixture(scope="module")
-def offline(nbutils, ascii_locale, tmp_path_factory):
-    """The whole course with an empty mirror, in an ASCII locale and a folder with a Chinese name."""
-    out, mirror = tmp_path_factory.mktemp("run") / "课程 资料", tmp_path_factory.mktemp("mirror")
-    done = nbutils("run", "--check", "-p", "device", "cpu", "--out", out, NBUTILS_DATA_MIRROR=mirror, **ascii_locale)
-    return done, out, json.loads((out / "metrics.json").read_bytes())
+def rehearsed(ascii_locale, tmp_path_factory):
+    """With an empty mirror, in an ASCII locale and a folder with a Chinese name."""
+    (folder := tmp_path_factory.mktemp("run") / "课程 资料").mkdir()
+    empty = {name: str(tmp_path_factory.mktemp("empty")) for name in ("NBUTILS_DATA_MIRROR", "NBUTILS_CACHE")}
+    script = Path(__file__).with_name("rehearsal.py")
+    subprocess.run([sys.executable, script], cwd=folder, env=os.environ | ascii_locale | empty, check=True)
+    return json.loads((folder / "rehearsal.json").read_bytes())
 
 
 @each_lesson
-def test_runs_on_the_starter_data_and_says_so(offline, path):
-    done, out, metrics = offline
+def test_runs_with_no_network_and_says_that_its_data_is_synthetic(rehearsed, path):
+    found = rehearsed[path.stem]
+    assert (found["errors"], found["stderr"], found["network"]) == ([], "", [])
+    assert "STARTER DATA, because" in found["html"]
+
+
+@each_lesson
+def test_an_edit_to_any_taught_definition_reaches_later_cells(rehearsed, path):
+    notebook, calls = read_notebook(path), rehearsed[path.stem]["calls"]
+    taught = {node.name: node for cell in tagged(notebook, "taught") for node in ast.parse(cell.source).body}
+    runnable = {name for name, node in taught.items() if any(isinstance(n, ast.FunctionDef) for n in ast.walk(node))}
+    assert runnable and runnable - ONLY_IN_PAPER <= calls.keys()
+    for piece, names in HANDED_ON[path.stem].items():
+        (cell,) = [cell for cell in notebook.cells if cell.cell_type == "code" and piece in cell.source]
+        assert [name for name in names.split() if cell.id not in calls[name]] == []
+
+
+def test_falling_back_to_the_starter_data_fails_the_check_and_nothing_else_does(nbutils, ascii_locale, tmp_path):
+    out = tmp_path / "课程 资料"
+    done = nbutils("run", "00", "--check", "--out", out, NBUTILS_DATA_MIRROR=tmp_path, **ascii_locale)
     complaint = "fell back to the starter data; ask for that with --data starter"
-    assert metrics[path.stem]["problems"] == [complaint]  # so every figure is within its range
-    assert done.returncode == 1 and f"{path.stem}: {complaint}" in done.stderr
-    outputs = [output for cell in read_notebook(out / path.name).cells for output in cell.get("outputs", [])]
-    assert any("STARTER DATA" in output.get("data", {}).get("text/html", "") for output in outputs)
-    assert not [output.text for output in outputs if output.get("name") == "stderr"]
+    assert json.loads((out / "metrics.json").read_bytes())["00_start"]["problems"] == [complaint]
+    assert done.returncode == 1 and f"00_start: {complaint}" in done.stderr
 
 
 @each_lesson
-def test_an_edit_to_a_taught_cell_reaches_later_cells(offline, path, tmp_path):
-    (old, new, figure), notebook = EDITS[path.stem], read_notebook(path)
-    (cell,) = [cell for cell in tagged(notebook, "taught") if old in cell.source]
-    cell.source = cell.source.replace(old, new)
-    assert fill(read_notebook(path)) == []
-    reported_in = next(f.cell for f in read_figures(notebook) if f.name == figure)
-    last = next(i for i, cell in enumerate(notebook.cells) if cell.get("execution_count") == reported_in)
-    notebook.cells = notebook.cells[: last + 1]
-    write_notebook(tmp_path / path.name, notebook)
-
-    parameters = {"profile": "quick", "data": "starter", "device": "cpu"}
-    (result,) = run_lessons([tmp_path / path.name], parameters, tmp_path / "out")
-    assert result.problems == []
-    edited = {f.name: f.value for f in result.figures}[figure]
-    assert edited != pytest.approx(offline[2][path.stem]["figures"][figure], rel=0.05)
-
-
-@each_lesson
-def test_sync_finds_and_repairs_a_changed_cell(path):
-    notebook = read_notebook(path)
+def test_taught_cells_are_the_packages_and_sync_repairs_a_changed_one(path):
+    assert fill(notebook := read_notebook(path)) == [], "run python -m nbutils.tools.sync"
     tagged(notebook, "taught")[0].source += "  # changed"
     assert len(fill(notebook)) == 1 and notebook == read_notebook(path)
 

@@ -9,15 +9,15 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from nbutils import CourseError
-from nbutils.course import runner
-from nbutils.course.figures import Figure, drift
-from nbutils.course.notebooks import find_lessons, read_notebook
 from nbutils.course.parameters import convert
-from nbutils.course.publish import copy_outputs
-from nbutils.course.ranges import propose
-from nbutils.course.reports import write_reports
-from nbutils.course.runner import run_lessons
 from nbutils.files import sole_use
+from nbutils.tools import runner
+from nbutils.tools.figures import Figure, drift
+from nbutils.tools.notebooks import find_lessons, read_notebook
+from nbutils.tools.publish import copy_outputs
+from nbutils.tools.ranges import propose
+from nbutils.tools.reports import write_reports
+from nbutils.tools.runner import run_lessons
 
 PARAMETERS = 'profile = "laptop"\ndata = "starter"\nseed = 0\ndevice = "cpu"'
 START = """from nbutils.course import start_lesson

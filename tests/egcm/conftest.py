@@ -4,10 +4,7 @@ from functools import partial
 import pytest
 
 from nbutils.corpora import load_corrections
-from nbutils.egcm.reading import read
-from nbutils.egcm.recipes import recipe_for
-from nbutils.egcm.stand_in import train_stand_in
-from nbutils.egcm.training import new_corrector, prepare
+from nbutils.egcm import new_corrector, prepare, read, recipe_for, train_stand_in
 
 
 @pytest.fixture(scope="session")

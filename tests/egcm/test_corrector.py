@@ -7,11 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from nbutils.corpora import Spelling
-from nbutils.egcm import Corrector, sentence_scores
+from nbutils.egcm import Corrector, new_corrector, prepare, read, recipe_for, sentence_scores, train_corrector
 from nbutils.egcm.lines import in_own_script, windows
-from nbutils.egcm.reading import read
-from nbutils.egcm.recipes import recipe_for
-from nbutils.egcm.training import new_corrector, prepare, train_corrector
 from nbutils.text.script import is_chinese, simplified_characters
 
 

@@ -3,8 +3,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbutils.egcm import reading
-from nbutils.egcm.detection import by_length, character_ids, exact_ranks, far_apart, fast_ranks, guidance, one_at_a_time
+from nbutils.egcm import character_ids, reading
+from nbutils.egcm.detection import by_length, exact_ranks, far_apart, fast_ranks, guidance, one_at_a_time
 
 TEXTS = ["我今天在学校看书。", "", "Hi, 😀 我 ＡＢ𠀀他", "abc", "他"]
 

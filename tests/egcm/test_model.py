@@ -3,10 +3,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbutils.egcm.decoding import mask_predict
+from nbutils.egcm import stack
+from nbutils.egcm.data import guided_masks, mask_range, mask_separate
+from nbutils.egcm.inference import mask_predict
 from nbutils.egcm.loss import confusion_loss, egcm_loss
-from nbutils.egcm.masking import guided_masks, mask_range, mask_separate
-from nbutils.egcm.reading import stack
 
 MASK = 4
 

@@ -3,11 +3,9 @@ import torch
 
 from nbutils.corpora import Spelling
 from nbutils.corpora.confusion import ConfusionSets
-from nbutils.egcm import sentence_scores
+from nbutils.egcm import read, sentence_scores, sort_mistakes
 from nbutils.egcm.baselines import look_up, lookup_table, zero_shot
-from nbutils.egcm.mistakes import KINDS, sort_mistakes
-from nbutils.egcm.reading import read
-from nbutils.egcm.scoring import false_positive_rate, mended
+from nbutils.egcm.scoring import KINDS, false_positive_rate, mended
 
 BLANK = "_" * 60
 

@@ -1,8 +1,9 @@
 """The shipped corrector, on the released BERT."""
 
 from nbutils.corpora import Spelling
-from nbutils.course.experiments import read_experiment
-from nbutils.egcm.recipes import ablation_recipes, recipe_for
+from nbutils.course import read_experiment
+from nbutils.egcm import recipe_for
+from nbutils.egcm.recipes import ablation_recipes
 from nbutils.training import read_checkpoint
 from nbutils.training.checkpoints import shipped_folder
 from nbutils.training.formats import described

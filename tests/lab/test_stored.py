@@ -1,10 +1,9 @@
 import pytest
 
-from nbutils.course.experiments import read_experiment
-from nbutils.lab.ladder import ladder_trials
-from nbutils.lab.questions import ONE_PROCESS, process_trials
-from nbutils.lab.results import distinct_trials
-from nbutils.low_resource.plans import PLANS
+from nbutils.course import read_experiment
+from nbutils.lab import ONE_PROCESS, ladder_trials, process_trials
+from nbutils.lab.questions import distinct_trials
+from nbutils.low_resource import PLANS
 from nbutils.training.formats import described
 
 RECIPES = {

@@ -6,11 +6,19 @@ import pytest
 import torch
 
 from nbutils import CourseError
-from nbutils.lab.ladder import ladder_trials
-from nbutils.lab.probes import gradient_by_layer, likeness_by_layer, recall_by_count, source_gain
-from nbutils.lab.processes import on_two_processes
-from nbutils.lab.questions import NO_CLIP, QUESTIONS, SMALL, process_trials, with_batch
-from nbutils.lab.trials import Lab
+from nbutils.lab import (
+    NO_CLIP,
+    QUESTIONS,
+    SMALL,
+    Lab,
+    ladder_trials,
+    likeness_by_layer,
+    on_two_processes,
+    process_trials,
+    recall_by_count,
+    with_batch,
+)
+from nbutils.lab.probes import gradient_by_layer, source_gain
 from nbutils.text import Batch, make_batches
 from nbutils.translation import TEXTBOOK, recipe_for, translation_loss
 

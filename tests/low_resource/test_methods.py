@@ -9,11 +9,9 @@ from nbutils import CourseError
 from nbutils.corpora import Corpus, Pair
 from nbutils.course.experiments import rounded
 from nbutils.lab import Lab, Trial
-from nbutils.low_resource import training
-from nbutils.low_resource.data import few_pairs
-from nbutils.low_resource.examples import back_translate, both_ways, denoising
-from nbutils.low_resource.plans import BACK_TRANSLATED
-from nbutils.low_resource.training import follow, new_learner
+from nbutils.low_resource import few_pairs, follow, new_learner, training
+from nbutils.low_resource.data import back_translate, both_ways, denoising
+from nbutils.low_resource.recipes import BACK_TRANSLATED
 from nbutils.text import EOS, SOS, UNK
 from nbutils.translation import TEXTBOOK, Translator, shipped_checkpoint
 

@@ -20,14 +20,14 @@ from tempfile import TemporaryDirectory
 import nbformat
 import runs
 import surface
-
-import nbutils
-from nbutils.cog import build_table, load_cog
-from nbutils.course import experiments
 from nbutils.course.figures import FIGURES_MIME
 from nbutils.course.notebooks import find_lessons, read_notebook
 from nbutils.course.reports import write_reports
 from nbutils.course.runner import run_lessons
+
+import nbutils
+from nbutils.cog import build_table, load_cog
+from nbutils.course import experiments
 from nbutils.egcm.reading import cached_read
 from nbutils.files import course_folder, write_json
 

@@ -4,9 +4,9 @@ import dataclasses
 import inspect
 
 import typer
+from nbutils.course.notebooks import exercise_names, read_notebook, tagged
 
 from nbutils.cli import app
-from nbutils.course.notebooks import exercise_names, read_notebook, tagged
 
 PLAIN = int | float | str | bytes | None
 

@@ -4,7 +4,7 @@ import csv
 import re
 
 from nbutils.course.exercises import verdict
-from nbutils.course.notebooks import find_lessons, read_notebook, tagged, write_notebook
+from nbutils.tools.notebooks import find_lessons, read_notebook, tagged, write_notebook
 
 
 def solved(path):

@@ -8,11 +8,11 @@ import torch
 from nbutils import CourseError
 from nbutils.cog import PhraseTable, build_table, load_cog
 from nbutils.course import experiments
-from nbutils.course.figures import read_figures
-from nbutils.course.notebooks import read_notebook
-from nbutils.course.ranges import main as print_ranges
-from nbutils.egcm.reading import cached_read, read
-from nbutils.lab.questions import ONE_PROCESS, process_trials
+from nbutils.egcm import cached_read, read
+from nbutils.lab import ONE_PROCESS, process_trials
+from nbutils.tools.figures import read_figures
+from nbutils.tools.notebooks import read_notebook
+from nbutils.tools.ranges import main as print_ranges
 from nbutils.translation import Translator
 
 from . import runs

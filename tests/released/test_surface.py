@@ -1,12 +1,10 @@
 """A program written against the released names, flags and parameters keeps working."""
 
 import importlib
-import subprocess
-import sys
 
 import pytest
 
-from nbutils.course.notebooks import find_lessons
+from nbutils.tools.notebooks import find_lessons
 
 from . import surface
 
@@ -63,9 +61,9 @@ def test_every_command_keeps_its_flags_and_their_defaults(released):
 
 
 @pytest.mark.parametrize(("tool", "word"), [("sync", "--check"), ("ranges", "folders"), ("publish", "folder")])
-def test_the_maintainers_commands_run_under_their_released_names(tool, word):
-    done = subprocess.run([sys.executable, "-m", f"nbutils.course.{tool}", "--help"], capture_output=True)
-    assert done.returncode == 0 and word.encode() in done.stdout.lower()
+def test_the_maintainers_commands_run_under_their_released_names(start_python, tool, word):
+    done = start_python("-m", f"nbutils.course.{tool}", "--help").finish()
+    assert done.returncode == 0 and word in done.stdout.lower()
 
 
 def test_every_lesson_keeps_its_parameters_and_their_defaults(released):

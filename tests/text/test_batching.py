@@ -27,7 +27,7 @@ def test_padding_share_by_hand():
 
 
 def test_the_pinned_torchtext_loads_and_pads_as_we_do():
-    from nbutils.text.torchtext_api import Field
+    from torchtext.data import Field
 
     theirs = Field(pad_token=0, use_vocab=False, batch_first=True).process([[5, 6, 7], [8]])
     assert theirs.tolist() == pad([[5, 6, 7], [8]]).tolist()

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbutils.text import UNK, Tokenizer, chinese_words, english_words, normalise, split_sentences
-from nbutils.text.bpe import apply_merges, learn_merges, learn_merges_fast, split_units
+from nbutils.text import UNK, Tokenizer, chinese_words, english_words, learn_merges_fast, normalise, split_sentences
+from nbutils.text.bpe import apply_merges, learn_merges, split_units
 from nbutils.text.vocabulary import build_vocabulary
 
 ENGLISH = ["I met Tom in Boston.", "He didn't see Tom, did he?", 'She said "no" to Tom.', "It's 5:30 now."]

@@ -1,4 +1,4 @@
-"""What each process of test_distributed.py runs under torchrun. It leaves its findings in a file of its own."""
+"""What each process of test_distributed.py runs. It leaves its findings in a file of its own."""
 
 import math
 import signal

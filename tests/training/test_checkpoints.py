@@ -1,8 +1,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 import time
 
 import pytest
@@ -82,12 +80,13 @@ def test_a_failed_write_leaves_the_old_checkpoint(folder, shipped, monkeypatch):
     assert before == {path: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_a_killed_run_leaves_a_whole_checkpoint_and_resumes(nbutils, tmp_path):
-    arguments = ["train", "--data", "starter", "--profile", "quick", "--steps", "150", "--out", str(tmp_path)]
-    with subprocess.Popen([sys.executable, "-m", "nbutils", *arguments], stderr=subprocess.DEVNULL) as run:
-        while not (tmp_path / "model.safetensors").exists() and run.poll() is None:
-            time.sleep(0.01)
-        run.kill()
+def test_a_killed_run_leaves_a_whole_checkpoint_and_resumes(nbutils, start_python, few_pairs_file, tmp_path):
+    arguments = ["train", "--data", few_pairs_file, "--profile", "quick", "--steps", "60", "--out", tmp_path]
+    run = start_python("-m", "nbutils", *arguments)
+    while not (tmp_path / "model.safetensors").exists() and run.is_alive():
+        time.sleep(0.01)
+    run.kill()
+    run.join()
     assert len(Translator.load(tmp_path).translate(["我喝茶。"])) == 1
     resumed = nbutils(*arguments, "--resume")
-    assert resumed.returncode == 0 and "150 steps" in resumed.stderr
+    assert resumed.returncode == 0 and "60 steps" in resumed.stderr

@@ -1,7 +1,8 @@
-"""Real processes, under torchrun, against one process."""
+"""Real processes against one process."""
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from collections import Counter
@@ -26,9 +27,14 @@ def torchrun(processes, *arguments):
 
 
 @pytest.fixture(scope="module", params=[2, 3])  # a sum of two is the same in any order; a sum of three is not
-def team(request, tmp_path_factory):
+def team(request, start_python, tmp_path_factory):
+    """Started as torchrun would start them."""
     out = tmp_path_factory.mktemp("team")
-    torchrun(request.param, script.__file__, out)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free.getsockname()[1], "WORLD_SIZE": request.param}
+    group |= {"CUDA_VISIBLE_DEVICES": "", "prepare": "import torch; torch.set_num_threads(1)"}
+    for process in [start_python(script.__file__, out, RANK=n, LOCAL_RANK=n, **group) for n in range(request.param)]:
+        assert (done := process.finish()).returncode == 0, done.stderr
     tensors, found = zip(*(read_tensors(out / f"{n}.safetensors") for n in range(request.param)), strict=True)
     return out, tensors, found
 
@@ -80,8 +86,8 @@ def test_nan_keeps_the_last_good_checkpoint_which_resumes_with_as_many_processes
         script.train(script.NOISY, folder=team[0] / "spoilt", resume=True)
 
 
-def test_the_command_reports_once_and_records_the_world_size(tmp_path):
-    options = ["--data", "starter", "--profile", "quick", "--steps", 4, "--out", tmp_path]
+def test_the_command_reports_once_and_records_the_world_size(few_pairs_file, tmp_path):
+    options = ["--data", few_pairs_file, "--profile", "quick", "--steps", 4, "--out", tmp_path]
     done = torchrun(2, "-m", "nbutils", "train", *options)
     assert done.stdout.splitlines() == [str(tmp_path)] and done.stderr.count("dev BLEU") == 1
     assert json.loads((tmp_path / "settings.json").read_bytes())["world_size"] == 2

@@ -5,15 +5,14 @@ import torch
 from torch import nn
 
 from nbutils import CourseError
-from nbutils.bert import Bert, WordPiece
-from nbutils.bert.recipes import recipe_for as bert_recipe
-from nbutils.bert.wordpiece import SPECIALS
+from nbutils.bert import SPECIALS, Bert, WordPiece
+from nbutils.bert import recipe_for as bert_recipe
 from nbutils.charlm import CharModel
-from nbutils.cog.model import CoG
-from nbutils.cog.recipes import recipe_for as cog_recipe
+from nbutils.cog import CoG
+from nbutils.cog import recipe_for as cog_recipe
+from nbutils.egcm import recipe_for as egcm_recipe
 from nbutils.egcm.alphabet import Alphabet
 from nbutils.egcm.model import Egcm
-from nbutils.egcm.recipes import recipe_for as egcm_recipe
 from nbutils.training import TrainingSettings
 from nbutils.training.step import make_optimizers
 from nbutils.transformer import EncoderLayer, Roles, TransformerSettings, block_roles, quiet_initialise

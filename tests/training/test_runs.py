@@ -95,16 +95,23 @@ def test_each_kind_of_difference_is_named_alone_and_nothing_is_touched(small_cor
     assert train(replace(small_corpus, name="renamed"), resume=True).finished and Translator.load(tmp_path)
 
 
-def test_the_command_that_a_refusal_gives_resumes_the_run(small_corpus, in_process, tmp_path, monkeypatch):
-    (data := tmp_path / "my data" / "pairs.tsv").parent.mkdir()
-    data.write_text("".join(f"{zh}\t{en}\n" for zh, en in small_corpus.train[:60]), "utf-8")
-    words = ["train", "--data", data, "--profile", "quick", "--out", tmp_path / "my model"]
-    with monkeypatch.context() as patch:
-        patch.setattr("nbutils.translation.train_translator", lambda *a, **k: train_translator(*a, **k, stop_after=2))
-        assert in_process(*words, "--steps", 4).returncode == 130
-    refusal = in_process(*words, "--resume").stderr.splitlines()[-1]
+def test_the_command_that_a_refusal_gives_resumes_the_run(few_pairs_file, nbutils, tmp_path):
+    words = ["train", "--data", few_pairs_file, "--profile", "quick", "--out", tmp_path / "my model"]
+    stop = "import nbutils.translation as t\nt.train_translator = t.training.partial(t.train_translator, stop_after=2)"
+    assert nbutils(*words, "--steps", 4, prepare=stop).returncode == 130
+    refusal = nbutils(*words, "--resume").stderr.splitlines()[-1]
     assert "steps = 4, not 200" in refusal
-    assert in_process(*shlex.split(refusal.partition(", run nbutils ")[2])).returncode == 0
+    assert nbutils(*shlex.split(refusal.partition(", run nbutils ")[2])).returncode == 0
+
+
+def test_of_two_commands_started_together_one_is_refused(few_pairs_file, start_python, tmp_path):
+    words = ["-m", "nbutils", "train", "--data", few_pairs_file, "--profile", "quick", "--steps", 4, "--out", tmp_path]
+    won, lost = sorted(
+        (run.finish() for run in [start_python(*words, "--to", to) for to in ("en", "zh")]),
+        key=lambda done: done.returncode,
+    )
+    assert (won.returncode, lost.returncode) == (0, 1) and "choose another folder" in lost.stderr.splitlines()[-1]
+    assert f"-{Translator.load(tmp_path).target.language} on pairs.tsv" in won.stderr
 
 
 def test_a_run_resumes_after_its_settings_gain_a_field_unless_that_is_used(tmp_path):

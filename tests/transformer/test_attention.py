@@ -3,8 +3,14 @@ import torch
 from torch import nn
 
 from nbutils import CourseError
-from nbutils.transformer import MultiHeadAttention, attention_weights, causal_mask, padding_mask, target_mask
-from nbutils.transformer.reference import attention_state
+from nbutils.transformer import (
+    MultiHeadAttention,
+    attention_state,
+    attention_weights,
+    causal_mask,
+    padding_mask,
+    target_mask,
+)
 
 
 def test_masks_by_hand():

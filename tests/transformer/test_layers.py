@@ -11,10 +11,10 @@ from nbutils.transformer import (
     TransformerSettings,
     causal_mask,
     padding_mask,
+    pytorch_twin,
     sinusoids,
     target_mask,
 )
-from nbutils.transformer.reference import pytorch_twin
 
 SOURCE, TARGET = torch.tensor([[4, 4, 4, 4, 4], [4, 4, 0, 0, 0]]), torch.tensor([[4, 4, 0], [4, 4, 4]])
 

@@ -6,9 +6,8 @@ import torch
 
 from nbutils.text import EOS, PAD, SOS, pad
 from nbutils.transformer import TransformerSettings
-from nbutils.translation import Seq2Seq, beam_search, greedy_cached
-from nbutils.translation.cache import CachedDecoder
-from nbutils.translation.decoding import greedy_batch, greedy_one
+from nbutils.translation import Seq2Seq, beam_search, greedy_batch, greedy_cached
+from nbutils.translation.decoding import CachedDecoder, greedy_one
 
 SOURCES = [[2, 4, 3], [2, 5, 4, 5, 5, 3], [2, 3], [2, 4, 4, 5, 3]]
 

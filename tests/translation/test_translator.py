@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from nbutils import CourseError
 from nbutils.corpora import AlignedPair, Pair
 from nbutils.text import pad
-from nbutils.translation import Translator, shipped_checkpoint
-from nbutils.translation.inspection import alignment_accuracy, record_attention, true_links, without_heads
+from nbutils.translation import Translator, shipped_checkpoint, true_links
+from nbutils.translation.inspection import alignment_accuracy, record_attention, without_heads
 
 
 def test_script_and_width_do_not_matter(shipped):

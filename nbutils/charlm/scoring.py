@@ -1,0 +1,87 @@
+"""How surprising a text is: to a model, and with no network, to counting and compressing."""
+
+import gzip
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nbutils.charlm.model import CharModel
+from nbutils.errors import CourseError
+
+MAX_ORDER = 7  # an n-gram is packed into one 64-bit number
+
+
+def _grams(text: np.ndarray, order: int) -> np.ndarray:
+    packed = np.zeros(max(0, len(text) - order + 1), np.int64)
+    for place in range(order):
+        packed = packed * 256 + text[place : place + len(packed)]
+    return packed
+
+
+def _occurrences(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    return ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted, "left")
+
+
+def ngram_surprise(train: Tensor, text: Tensor, order: int) -> Tensor:
+    """Nats for each byte of `text` but the first, from counts of up to `order` bytes in `train`.
+
+    Witten-Bell smoothing: a history defers to the next shorter one in proportion to how many different bytes
+    have followed it. The empty history defers to a uniform guess.
+    """
+    if not 1 <= order <= MAX_ORDER:
+        raise CourseError(f"The order must be from 1 to {MAX_ORDER}, not {order}.")
+    chances = np.full(len(text), 1 / 256)
+    for n in range(1, order + 1):
+        seen, asked = (
+            np.sort(_grams(train.cpu().numpy(), n)),
+            _grams(text.cpu().numpy(), n),
+        )
+        total = _occurrences(seen >> 8, asked >> 8)
+        variety = _occurrences(np.unique(seen) >> 8, asked >> 8).clip(min=1)
+        chances[n - 1 :] = (_occurrences(seen, asked) + variety * chances[n - 1 :]) / (
+            total + variety
+        )
+    return -torch.from_numpy(chances[1:]).log().float()
+
+
+def gzip_bits(train: Tensor, text: Tensor) -> int:
+    """How much `text` adds to the compressed `train`, of which gzip can see only the last 32 KB."""
+    before = bytes(train[-(2**15) :].tolist())
+    return 8 * (
+        len(gzip.compress(before + bytes(text.tolist()))) - len(gzip.compress(before))
+    )
+
+
+@torch.no_grad()
+def surprise(model: CharModel, text: Tensor, stride: int | None = None) -> Tensor:
+    """Minus the log-probability of each byte but the first, in nats.
+
+    [bytes] -> [bytes - 1]
+
+    The window moves on by `stride` bytes and scores only those: 1 is the paper's way,
+    and the default, a whole context, is the cheap way.
+    """
+    model.eval()
+    context, stride = (
+        min(model.context, len(text) - 1),
+        model.context if stride is None else stride,
+    )
+    if context < 1 or not 1 <= stride <= model.context:
+        raise CourseError(
+            f"Scoring needs two bytes or more, and a stride from 1 to {model.context}."
+        )
+    # A view: [every start, context + 1]
+    windows = text.to(model.positions.device).unfold(0, context + 1, 1)
+    starts = torch.tensor([*range(0, len(windows) - 1, stride), len(windows) - 1])
+    # How many of each window's bytes are not scored yet.
+    new = starts.diff(prepend=torch.tensor([-context]))
+    scored = []
+    for rows, counts in zip(starts.split(32), new.split(32), strict=True):
+        batch = windows[rows]
+        nats = F.cross_entropy(
+            model(batch[:, :-1]).transpose(1, 2), batch[:, 1:], reduction="none"
+        ).cpu()
+        scored.append(nats[torch.arange(context) >= context - counts[:, None]])
+    return torch.cat(scored)

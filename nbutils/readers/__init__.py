@@ -1,0 +1,8 @@
+"""A user's file, taken one way: bytes, text, rows, and then pairs, corrections or documents."""
+
+from nbutils.readers.correction_files import Spelling, read_corrections
+from nbutils.readers.documents import read_texts
+from nbutils.readers.entries import Pair
+from nbutils.readers.pair_files import pair_entries, read_pairs
+
+__all__ = ["Pair", "Spelling", "pair_entries", "read_corrections", "read_pairs", "read_texts"]

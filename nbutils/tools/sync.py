@@ -1,0 +1,56 @@
+"""Keeps taught cells equal to the package: `python -m nbutils.tools.sync [--check]`.
+
+A taught cell is tagged "taught", and its metadata names its source:
+"nbutils": {"module": "transformer.masks", "names": ["padding_mask"]}
+"""
+
+import ast
+import sys
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from nbutils.errors import CourseError
+from nbutils.tools.notebooks import find_lessons, read_notebook, tagged, write_notebook
+
+_NOT_TAUGHT = "\n\n    def weight_roles("  # a model's last method, which the lessons do without
+
+
+def definitions(module: str, names: list[str]) -> str:
+    path = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_text(encoding="utf-8")
+    found = {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            first = min(part.lineno for part in [node, *node.decorator_list])
+            found[node.name] = "\n".join(source.split("\n")[first - 1 : node.end_lineno]).partition(_NOT_TAUGHT)[0]
+    if missing := [name for name in names if name not in found]:
+        raise CourseError(f"nbutils.{module} does not define {missing[0]}.")
+    return "\n\n\n".join(found[name] for name in names)
+
+
+def fill(notebook: Any) -> list[str]:
+    """Fill the taught cells from the package, and name those that differed."""
+    changed = []
+    for cell in tagged(notebook, "taught"):
+        if cell.source != (source := definitions(**cell.metadata.nbutils)):
+            cell.source = source
+            changed.append(", ".join(cell.metadata.nbutils.names))
+    return changed
+
+
+def main(check: bool = False, folder: Path | None = None) -> None:
+    """Overwrite every taught cell with the package's source. With --check, only report those that differ."""
+    differs = False
+    for path in find_lessons(folder=folder):
+        if changed := fill(notebook := read_notebook(path)):
+            differs = True
+            print(f"{path.stem}: {'differs from' if check else 'filled from'} the package: {'; '.join(changed)}")
+            if not check:
+                write_notebook(path, notebook)
+    sys.exit(check and differs)
+
+
+if __name__ == "__main__":
+    typer.run(main)
