@@ -82,7 +82,9 @@ def start_python(tmp_path_factory):
     Importing torch takes longer than most commands, so it is forked from a Python that has done that, where it can be.
     """
     forks = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-    forks.set_forkserver_preload(["nbutils.cli", "nbutils.course", "nbutils.translation", "torch._dynamo"])
+    forks.set_forkserver_preload(
+        ["nbutils.cli", "nbutils.tools.runner", "nbutils.translation", "torch._dynamo", "papermill"]
+    )
 
     def start(*arguments, stdin=b"", cwd=None, prepare="", **environment):
         folder = tmp_path_factory.mktemp("process")

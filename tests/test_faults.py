@@ -38,7 +38,7 @@ def test_a_full_disk_names_the_file_and_keeps_no_part_of_it(nbutils, few_pairs_f
 
 
 def test_a_full_disk_fails_the_lesson_and_is_reported(nbutils, tmp_path):
-    done = nbutils("run", "02", "--data", "starter", cwd=tmp_path, prepare=LITTLE_ROOM)
+    done = nbutils("run", "00", "--data", "starter", cwd=tmp_path, prepare=LITTLE_ROOM)
     assert done.returncode == 1 and "Traceback" not in done.stderr and "File too large" in done.stderr
     assert "failed" in (tmp_path / "runs/lessons/metrics.json").read_text() and not list(tmp_path.rglob("*.ipynb"))
 

@@ -78,9 +78,10 @@ def read_settings(folder: Path) -> dict[str, Any]:
         cause = wrong_field(settings.get("format"), f'"{_FORMAT}"')
         raise CourseError(f"{folder} is not a checkpoint of this course: the format in its settings.json {cause}.")
     check_version(settings.get("format_version"), path)
-    for name, kind, wanted in (("system", str, "a name"), ("model", dict, "an object")):
-        if not isinstance(value := settings.get(name), kind) or value == "":
-            raise CourseError(f"{path} is damaged: its {name} {wrong_field(value, wanted)}.")
+    if not isinstance(settings.get("system"), str):
+        raise CourseError(f"{path} is damaged: its system {wrong_field(settings.get('system'), 'a name')}.")
+    if "model" not in settings:
+        raise CourseError(f"{path} is damaged: its model is missing.")
     return settings
 
 

@@ -29,6 +29,15 @@ _FIRST_FIELDS = {
     "lab.Trial": "schedule pairs values curves translate",
     "low_resource.Plan": "pairs patience both_ways denoising_steps back_translation_steps",
 }
+# Version 1 stored any word for `positions`. This is what each system made of one that was not "learned", so a third
+# kind of positions needs a new version.
+_UNLEARNED_POSITIONS = {
+    "translator": "sinusoidal",
+    "CoG": "sinusoidal",
+    "character": "learned",
+    "BERT": "learned",
+    "EGCM": "learned",
+}
 
 
 def check_version(version: Any, path: Path) -> None:
@@ -60,9 +69,11 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=_telling_fields).encode()).hexdigest()
 
 
-def as_built(model: dict[str, Any], system: str) -> dict[str, Any]:
-    """Version 1 stored any word for `positions`. Three systems ignored it, and two took all but one for sinusoids."""
-    model = {name: as_built(part, system) if isinstance(part, dict) else part for name, part in model.items()}
-    if system in ("character", "BERT", "EGCM", "translator", "CoG") and model.get("positions", "learned") != "learned":
-        model["positions"] = "sinusoidal" if system in ("translator", "CoG") else "learned"
+def as_built(model: Any, system: str) -> Any:
+    """A model's stored settings, saying what was really built."""
+    if not isinstance(model, dict) or system not in _UNLEARNED_POSITIONS:
+        return model
+    model = {name: as_built(part, system) for name, part in model.items()}
+    if model.get("positions", "learned") != "learned":
+        model["positions"] = _UNLEARNED_POSITIONS[system]
     return model

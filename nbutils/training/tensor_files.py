@@ -57,12 +57,12 @@ def copy_weights(model: nn.Module, dtype: torch.dtype | None = None) -> dict[str
 
 @torch.no_grad()
 def load_weights(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
-    buffers = _lasting_buffers(model)
-    places = dict(model.named_parameters()) | {name: buffers[name] for name in buffers if name in weights}
+    buffers = {name: buffer for name, buffer in model.named_buffers() if name in weights}
+    places = dict(model.named_parameters()) | buffers
     for name in sorted(places.keys() | weights.keys()):
         if name not in places or name not in weights or places[name].shape != weights[name].shape:
             raise CourseError(f"The stored weights do not fit this model: they differ at {name}.")
-    if absent := buffers.keys() - weights.keys():  # the first release stored none
+    if absent := _lasting_buffers(model).keys() - weights.keys():  # the first release stored none
         log.warning(
             f"The stored weights lack this model's buffers, such as {min(absent)}, which keep their first values."
         )

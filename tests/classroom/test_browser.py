@@ -51,7 +51,7 @@ def page(browser):
 def lab(tmp_path_factory):
     """`python start.py lab`, on a quick copy of the lessons, since JupyterLab saves what it opens."""
     write_course(course := tmp_path_factory.mktemp("course"))
-    for path in find_lessons(["05", "06"], course / "notebooks"):
+    for path in find_lessons(["00", "06"], course / "notebooks"):
         (cell,) = tagged(notebook := read_notebook(path), "parameters")
         cell.source += '\nprofile, data = "quick", "starter"'
         last = max(n for n, cell in enumerate(notebook.cells) if re.search(r"text_box\(|_explorer\(", cell.source))
@@ -96,10 +96,10 @@ def run_all(page, address, lesson):
 
 
 def test_a_typed_sentence_is_translated(lab, page):
-    box = run_all(page, lab[0], "05")
-    box.get_by_role("textbox").fill("我认识汤姆。")
+    box = run_all(page, lab[0], "00")
+    box.get_by_role("textbox").fill("I know Tom.")
     box.get_by_role("textbox").press("Enter")
-    expect(box).to_contain_text("I know Tom.")
+    expect(box).to_contain_text("我认识汤姆。")
 
 
 def test_the_attention_explorer_responds(lab, page):

@@ -8,6 +8,10 @@ import safetensors.torch
 import torch
 
 from nbutils import CourseError
+from nbutils.bert import load_bert
+from nbutils.charlm import load_char_model
+from nbutils.training import read_checkpoint, save_checkpoint
+from nbutils.training.checkpoints import shipped_folder
 from nbutils.translation import Translator, shipped_checkpoint
 
 
@@ -47,7 +51,7 @@ DAMAGE = {
         for name in ("format", "format_version", "system", "model")
     },
     "system as a list": (lambda f: edit(f / "settings.json", lambda s: s.update(system=[])), "system must be a name"),
-    "model as text": (lambda f: edit(f / "settings.json", lambda s: s.update(model="x")), "model must be an object"),
+    "model as text": (lambda f: edit(f / "settings.json", lambda s: s.update(model="x")), "other settings"),
     "other system": (lambda f: edit(f / "settings.json", lambda s: s.update(system="bert")), "bert model"),
     "other heads": (lambda f: edit(f / "settings.json", lambda s: s["model"].update(heads=2)), "other settings"),
     "other ids": (lambda f: edit(f / "vocabulary.json", lambda v: v["target"]["tokens"].reverse()), "vocabulary"),
@@ -90,3 +94,25 @@ def test_a_killed_run_leaves_a_whole_checkpoint_and_resumes(nbutils, start_pytho
     assert len(Translator.load(tmp_path).translate(["我喝茶。"])) == 1
     resumed = nbutils(*arguments, "--resume")
     assert resumed.returncode == 0 and "60 steps" in resumed.stderr
+
+
+def test_a_programs_own_checkpoint_may_describe_its_model_in_any_way(tmp_path):
+    save_checkpoint(tmp_path, "mine", torch.nn.Linear(1, 1), {"model": "a line"}, {})
+    assert read_checkpoint(tmp_path, "mine").settings["model"] == "a line"
+
+
+def test_a_buffer_that_one_class_stores_fits_another_that_makes_it_anew(tmp_path):
+    mine = Translator.load(shipped_checkpoint("en"))
+    embedding = mine.model.encoder.embedding
+    embedding.positions = torch.nn.Buffer(2 * embedding.positions)
+    mine.save(tmp_path)
+    assert torch.equal(Translator.load(tmp_path).model.encoder.embedding.positions, embedding.positions)
+
+
+@pytest.mark.parametrize("system", ["bert", "charlm"])
+def test_sinusoids_that_version_1_ignored_are_still_ignored(system, tmp_path):
+    load = {"bert": lambda folder: load_bert(folder)[0], "charlm": load_char_model}[system]
+    stored = read_checkpoint(shipped_folder(system), {"bert": "BERT", "charlm": "character"}[system])
+    stored.settings["model"]["positions"] = "sinusoidal"
+    save_checkpoint(tmp_path, stored.settings["system"], model := load("shipped"), stored.settings, stored.vocabulary)
+    assert load(tmp_path).settings == model.settings
