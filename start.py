@@ -99,9 +99,9 @@ def test(full: bool) -> int:
         ["ruff", "format", "--check", "."],
         ["ruff", "format", "--check", "--config", "ruff-taught.toml"],
         ["pytest", "--ignore", LESSON_TESTS],
-        *([["pytest", "-m", "browser"]] if full else []),
+        *([["pytest", "-m", "browser", "tests/classroom/test_browser.py"]] if full else []),
         ["pytest", LESSON_TESTS],
-        *([["pytest", "-m", "wheel"]] if full else []),
+        *([["pytest", "-m", "wheel", "tests/test_installed.py"]] if full else []),
         ["benchmarks.released", "09", "--data", data],  # it trains its own classes with the package's loop
         ["mypy"],
     ]

@@ -86,8 +86,12 @@ def _role(head: str) -> int:
     return bool(_CORRECT.search(head)) - bool(_WRITTEN.search(head))
 
 
-def _names_columns(row: list[str]) -> bool:
-    return len(set(map(_role, filter(None, row)))) > 1
+def _names_columns(cells: list[str]) -> bool:
+    return len(set(map(_role, cells))) > 1
+
+
+def _could_be_correction(cells: list[str]) -> bool:
+    return not {-1, 1} <= set(map(_role, cells)) and any(starmap(_alike, combinations(cells, 2)))
 
 
 def _alike(one: str, other: str) -> bool:
@@ -97,7 +101,7 @@ def _alike(one: str, other: str) -> bool:
 def _table_rows(table: Table) -> Iterator[Entry]:
     """The two Chinese columns that are most alike. The written one is the first, unless a header says otherwise."""
     by_key = table.keys and not table.keys[0].isdigit()  # JSON's keys come in no order, so they must say which is which
-    table = with_header(table, _names_columns, lambda row: any(starmap(_alike, combinations(row, 2))))
+    table = with_header(table, _names_columns, _could_be_correction)
     rows = sample_of(table)
     chinese = sorted({column for row in rows for column, text in enumerate(row[:100]) if has_chinese(text)})
     likeness = {

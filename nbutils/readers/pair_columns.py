@@ -70,12 +70,22 @@ class _Column(NamedTuple):
         return len({re.sub(r"\d", "", cell) for cell in self.cells})
 
 
-def _names_columns(row: list[str]) -> bool:
-    return sum(_is_name(cell, f"{_LANGUAGES}|{_ROLES}|{_FILLERS}|{_ASIDES}|{_NEVER}") for cell in row) >= 2
+def _languages_named(cells: list[str]) -> set[str]:
+    return {language for language, names in _NAMES.items() for cell in cells if _is_name(cell, names)}
 
 
-def _could_be_pair(row: list[str]) -> bool:
-    return any(has_chinese(zh) and _is_english(en) for zh, en in permutations(filter(None, row), 2))
+def _names_columns(cells: list[str]) -> bool:
+    """Two names for one language, as in a dictionary's entry for 中文, count once."""
+    others = sum(
+        _is_name(cell, f"{_ROLES}|{_FILLERS}|{_ASIDES}|{_NEVER}") and not _is_name(cell, _LANGUAGES) for cell in cells
+    )
+    return len(_languages_named(cells)) + others >= 2
+
+
+def _could_be_pair(cells: list[str]) -> bool:
+    return len(_languages_named(cells)) < 2 and any(
+        has_chinese(zh) and _is_english(en) for zh, en in permutations(cells, 2)
+    )
 
 
 def _columns(table: Table) -> list[_Column]:

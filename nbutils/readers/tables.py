@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any, NamedTuple
 
 from nbutils.errors import CourseError
@@ -42,24 +42,29 @@ def sample_of(table: Table) -> list[list[str]]:
 
 
 def with_header(table: Table, names_columns: RowTest, could_be_data: RowTest) -> Table:
-    """The one rule: a header stands above the data, names columns, holds no Chinese sentence, and is not echoed below.
+    """The one rule: a header names columns, holds no Chinese sentence, and stands above the data, under any titles.
 
-    It becomes the table's keys, and is left out wherever it stands, since files that were joined repeat theirs.
+    A row that could also be data counts only if it is the first with several cells. The header becomes the table's
+    keys. It is left out with its titles wherever it stands, since files that were joined repeat theirs.
     """
-    headers, rows = [], sample_of(table) if table.keys is None else []
-    for row, below in pairwise([*rows, []]):
-        # In a row that says "en" beside its text, the same word stands in the next row too.
-        echoed = row != below and any(cell and cell in below for cell in row)
-        if (
-            names_columns(row)
-            and not echoed
-            and not any(has_chinese(cell) and SENTENCE_END.search(cell) for cell in row)
-        ):
+    rows = [row for row in sample_of(table) if sum(map(bool, row)) > 1] if table.keys is None else []
+    headers, titles, data = [], [], 0
+    for number, row in enumerate(rows):
+        cells, beside = list(filter(None, row)), rows[number + 1 if number + 1 < len(rows) else number - 1]
+        echoed = row != beside and any(cell in beside for cell in cells)  # as when each row says "en" beside its text
+        has_sentence = any(has_chinese(cell) and SENTENCE_END.search(cell) for cell in cells)
+        if names_columns(cells) and not (echoed or has_sentence or (number and could_be_data(cells))):
             headers.append(row)
-        elif could_be_data(row):
+        elif not could_be_data(cells):
+            titles += [] if headers else [row]
+        elif (data := data + 1) > 1:  # the first may be a title in two languages
             break
-    marked = [row._replace(value=HEADER) if row.value in headers else row for row in table.rows]
-    return Table(table.name, marked, headers[0]) if headers else table
+    if not headers:
+        return table
+    left_out = headers + titles
+    return Table(
+        table.name, [row._replace(value=HEADER) if row.value in left_out else row for row in table.rows], headers[0]
+    )
 
 
 def tables_in(file: File) -> list[Table]:

@@ -116,9 +116,11 @@ def test_every_format_of_corrections(tmp_path, text):
     assert read_corrections(path) == [("我门好", "我们好")]
 
 
-def test_a_row_below_the_first_is_never_a_header(tmp_path):
-    (path := tmp_path / "own").write_text("我门好\t我们好\n正在吃饭\t真在吃饭\n", "utf-8")
-    assert read_corrections(path) == [("我门好", "我们好"), ("正在吃饭", "真在吃饭")]
+@pytest.mark.parametrize("above", ["", "错误\t正确\n", "a\tb\n", "第一课\t作业\n错误句子\t正确句子\n"])
+def test_a_correction_that_begins_like_a_columns_name_is_no_header(tmp_path, above):
+    rows = [("正在吃饭", "真在吃饭"), ("我门好", "我们好")][:: 1 if above else -1]
+    (path := tmp_path / "own").write_text(above + "\n".join(map("\t".join, rows)), "utf-8")
+    assert read_corrections(path) == rows
 
 
 @pytest.mark.parametrize("text", ["我门好\t我们好\t我闷好\n", '{"a": "我门好", "b": "我们好"}'])

@@ -190,6 +190,9 @@ def test_the_right_columns_of_a_word_list(read, text):
 
 def test_a_word_list_may_hold_a_columns_name_and_a_header_may_stand_far_down(read):
     assert read("猫,cat\n单词,word\n") == [("猫", "cat"), ("单词", "word")]
+    assert read("中文,Chinese\n猫,cat\n") == [("中文", "Chinese"), ("猫", "cat")]
+    assert read("zh,en\n单词,word\n猫,cat\n") == [("单词", "word"), ("猫", "cat")]
+    assert read("第一课\tLesson 1\nid\t中文\tEnglish\n1\t猫\tcat\n") == [("猫", "cat")]
     assert read("词表\n" * 12 + "de,zh,en\n德语,中文,English\nKatze,猫,cat\n") == [("猫", "cat")]
 
 

@@ -18,7 +18,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
-import runs
 import surface
 from nbutils.course.figures import FIGURES_MIME
 from nbutils.course.notebooks import find_lessons, read_notebook
@@ -26,6 +25,7 @@ from nbutils.course.reports import write_reports
 from nbutils.course.runner import run_lessons
 
 import nbutils
+import runs
 from nbutils.cog import build_table, load_cog
 from nbutils.course import experiments
 from nbutils.egcm.reading import cached_read
