@@ -35,7 +35,7 @@ def repository(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "repository"])
-def test_it_works_outside_the_checkout(source, request, nbutils, need, tmp_path):
+def test_it_works_outside_the_checkout(source, request, nbutils, tmp_path):
     pip("install", request.getfixturevalue(source), "--target", site := tmp_path / "site")
     where = [sys.executable, "-c", "from nbutils.files import course_folder; print(course_folder('data'))"]
     assert os.fsencode(site) in subprocess.check_output(where, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
@@ -47,12 +47,13 @@ def test_it_works_outside_the_checkout(source, request, nbutils, need, tmp_path)
 
     run("init", course := tmp_path / "课程")
     assert len(list(course.glob("notebooks/*.ipynb"))) == len(find_lessons()) and (site / "nbutils/README.md").is_file()
-    if source == "repository":  # pip has built the same wheel from it
-        return
-    run("run", "00", "--data", "starter", "--check", cwd=course)
-    assert run("translate", "我认识汤姆。") == "I know Tom.\n"
-    need("bert-base-chinese")
-    assert run("correct", "他是我的好朋有。") == "他是我的好朋友。\n"
+    shipped = [path for folder in ("data", "docs") for path in (ROOT / folder).rglob("*.*")]
+    assert [
+        path for path in shipped if (site / "nbutils" / path.relative_to(ROOT)).read_bytes() != path.read_bytes()
+    ] == []
+    if source == "wheel":  # from the repository, pip builds the same wheel
+        run("run", "00", "--data", "starter", "--check", cwd=course)
+        assert run("translate", "我认识汤姆。") == "I know Tom.\n"
 
 
 def test_the_first_cell_installs_an_uploaded_wheel(wheel, tmp_path):

@@ -1,7 +1,7 @@
 """Runs the lessons one after another in this one process, with no network, and with every taught definition edited.
 
-The edit makes each function note the cells that call it. Training is cut short and plots are built but not
-drawn, so the figures mean nothing here. What each lesson did goes to rehearsal.json in the working folder.
+The edit makes each function note the cells that call it. Training and samples are cut short, and plots are built but
+not drawn, so the figures mean nothing here. What each lesson did goes to rehearsal.json in the working folder.
 """
 
 import ast
@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from traitlets.config import Config
 
 import nbutils.lab
+from nbutils.course.lesson import Lesson
 from nbutils.tools.notebooks import find_lessons, read_notebook
 from nbutils.training import fit
 
@@ -62,6 +63,11 @@ def briefly(model, settings, **options):
     return fit(model, settings if in_two_parts else settings.but(steps=min(settings.steps, 2)), **options)
 
 
+def smaller(lesson, *, quick, **_):
+    """A count of sentences, prompts or steps."""
+    return max(min(quick, 12), quick // 8) if type(quick) is int else quick
+
+
 def in_one_process(corpus, trials, seed):
     return {name: nbutils.lab.Lab(corpus).run(trial, seed) for name, trial in trials.items()}
 
@@ -69,6 +75,7 @@ def in_one_process(corpus, trials, seed):
 if __name__ == "__main__":
     for module in ("training.runs", "bert.finetuning", "egcm.stand_in"):
         importlib.import_module(f"nbutils.{module}").fit = briefly
+    Lesson.by_profile = smaller
     Figure.savefig = lambda *_, **__: None
     nbutils.lab.on_two_processes = in_one_process  # the run on the real data starts the two
     sys.addaudithook(refuse_network)
