@@ -54,13 +54,13 @@ def print_table(rows: dict[str, dict[str, float]]) -> None:
 
 
 @app.command()
-def ship(out: Path) -> None:
+def ship(out: Path, resume: bool = False) -> None:
     """Train the shipped corrector into a new folder."""
     corpus, recipe = load_corrections("real"), recipe_for("shipped")
     material, corrector = prepare(corpus, recipe, read), new_corrector(*released(), corpus, recipe)
     with ProgressBar("EGCM") as bar:
         command = "python benchmarks/egcm.py ship OUT"
-        history = train_corrector(corrector, material, recipe, folder=out, command=command, watch=bar)
+        history = train_corrector(corrector, material, recipe, folder=out, resume=resume, command=command, watch=bar)
     print(f"{history.step} steps in {history.seconds:.0f} s; caution {float(corrector.model.caution)}")
 
 

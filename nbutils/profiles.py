@@ -4,6 +4,8 @@ from typing import TypeVar
 
 from nbutils.errors import CourseError
 
+__all__ = ["for_profile"]
+
 PROFILES = ("quick", "laptop", "paper")
 T = TypeVar("T")
 

@@ -1,6 +1,7 @@
 """What all settings and recipes can do: check their values against their annotations, and make a changed copy."""
 
 from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
 from functools import cache
 from types import GenericAlias
 from typing import Annotated, Any, ClassVar, Self, cast, get_type_hints
@@ -8,6 +9,8 @@ from typing import Annotated, Any, ClassVar, Self, cast, get_type_hints
 from pydantic import Field, TypeAdapter, ValidationError
 
 from nbutils.errors import CourseError
+
+__all__ = ["Amount", "Count", "Settings", "Share", "Whole"]
 
 Count = Annotated[int, Field(ge=1)]
 Whole = Annotated[int, Field(ge=0)]
@@ -18,7 +21,12 @@ Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 @cache
 def _validator(kind: Any, name: str) -> TypeAdapter:
     """For the field's value in a list, since pydantic takes no configuration for a bare dataclass."""
-    in_a_list: Any = GenericAlias(list, get_type_hints(kind, include_extras=True)[name])
+    if isinstance(hint := kind.__dataclass_fields__[name].type, str):
+        try:
+            hint = get_type_hints(kind, include_extras=True)[name]
+        except NameError:  # a type that is known only to a type checker
+            hint = Any
+    in_a_list: Any = GenericAlias(list, hint)
     return TypeAdapter(in_a_list, config={"arbitrary_types_allowed": True, "extra": "forbid"})
 
 
@@ -51,10 +59,11 @@ class Settings(Checked):
     UNUSED: ClassVar[tuple[str, ...]] = ()  # fields of its parts that would change nothing
 
     def but(self, **changes: Any) -> Self:
-        """A copy with these settings changed, whether they are its own or belong to a part, such as the model."""
-        own = {field.name: changes.pop(field.name, getattr(self, field.name)) for field in fields(self) if field.init}
+        """A copy with these settings changed, wherever they stand: in itself, or in a part such as the model."""
+        own = {field.name: changes.get(field.name, getattr(self, field.name)) for field in fields(self) if field.init}
         if unknown := changes.keys() - (known := all_settings(own).keys() - self.UNUSED):
-            raise CourseError(f"There is no setting {min(unknown)!r} here: choose from {', '.join(sorted(known))}.")
+            choices = ", ".join(get_close_matches(min(unknown), known) or sorted(known))
+            raise CourseError(f"There is no setting {min(unknown)!r} here: choose from {choices}.")
         for name, part in own.items():
             if isinstance(part, Settings):
                 own[name] = part.but(**{key: changes[key] for key in changes.keys() & all_settings(vars(part)).keys()})

@@ -63,9 +63,18 @@ def test_but_and_adjusted_reach_every_part(recipe):
     changed = recipe.but(width=24, clip=2.0).adjusted(7, 0.5)
     assert all_settings(vars(changed)).items() >= {"width": 24, "clip": 2.0, "steps": 7, "learning_rate": 0.5}.items()
     assert changed.planned(steps_per_pass=1).steps == 7 and type(changed) is type(recipe)
-    assert recipe.but() == recipe.adjusted() == recipe
+    assert recipe.but() == recipe.adjusted() == recipe.adjusted(0, 0) == recipe
     with pytest.raises(CourseError, match="no setting 'widht'.*width"):
         recipe.but(widht=8)
+
+
+def test_a_name_that_a_recipe_shares_with_its_model_changes_in_both():
+    @dataclass(frozen=True, kw_only=True)
+    class Mine(type(TEXTBOOK)):
+        dropout: float = 0.0
+
+    changed = Mine(**vars(TEXTBOOK)).but(dropout=0.5)
+    assert changed.dropout == changed.model.dropout == 0.5
 
 
 def test_cogs_encoders_change_together_and_must_fit_each_other():
@@ -110,8 +119,9 @@ def test_numbers_from_numpy_and_fields_of_a_learners_own_are_taken():
     class Mine(TransformerSettings):
         window: int = None
         gate: nn.Module = None
+        later: "Unknown" = None  # noqa: F821
 
-    mine = Mine(width=np.int64(16), dropout=np.float64(0.5), gate=nn.ReLU())
+    mine = Mine(width=np.int64(16), dropout=np.float64(0.5), gate=nn.ReLU(), later=1)
     assert type(mine.width) is int and TEXTBOOK.but(model=mine, window=3).model.window == 3
 
 

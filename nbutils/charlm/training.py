@@ -37,6 +37,7 @@ def load_char_model(
 ) -> CharModel:
     """Read a checkpoint into a model made by `build`, which may be a lesson's own class."""
     stored = read_checkpoint(folder, _SYSTEM, {"shipped": "charlm"})
+    stored.settings["model"]["positions"] = "learned"  # as they were, whatever word version 1 stored
     return stored.load_into(build(stored.model_settings(TransformerSettings)), device)
 
 

@@ -6,7 +6,7 @@ Within a run only the weights change, and they are replaced in one step, so a ki
 import os
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,12 +16,10 @@ from torch import Tensor, nn
 
 from nbutils.errors import CourseError
 from nbutils.files import cache_folder, course_folder, read_json, write_json
-from nbutils.settings import Settings
-from nbutils.training.formats import FORMAT_VERSION, as_built, check_version, fingerprint, wrong_field
+from nbutils.training.formats import FORMAT_VERSION, Kind, check_version, fingerprint, restored, wrong_field
 from nbutils.training.tensor_files import copy_weights, load_weights, read_tensors, write_tensors
 
 _FORMAT = "transformer-notebooks checkpoint"
-Kind = TypeVar("Kind", bound=Settings)
 Model = TypeVar("Model", bound=nn.Module)
 
 
@@ -32,10 +30,7 @@ class Checkpoint:
     weights: dict[str, Tensor]
 
     def model_settings(self, kind: type[Kind]) -> Kind:
-        stored = as_built(self.settings["model"], self.settings["system"])
-        if unknown := stored.keys() - {field.name for field in fields(kind)}:
-            raise CourseError(f"This checkpoint's model has a setting {min(unknown)!r}, and {kind.__name__} has none.")
-        return kind(**stored)
+        return restored(kind, self.settings["model"])
 
     def load_into(self, model: Model, device: torch.device | str = "cpu") -> Model:
         """The same model, with these weights, on the device and in eval mode."""

@@ -3,11 +3,12 @@
 import hashlib
 import json
 import re
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from nbutils.errors import CourseError
+from nbutils.settings import Settings
 
 FORMAT_VERSION = 1
 # The fields with a default that version 1 hashed, by the folder and class that declare them. Never add to these.
@@ -29,15 +30,11 @@ _FIRST_FIELDS = {
     "lab.Trial": "schedule pairs values curves translate",
     "low_resource.Plan": "pairs patience both_ways denoising_steps back_translation_steps",
 }
-# Version 1 stored any word for `positions`. This is what each system made of one that was not "learned", so a third
-# kind of positions needs a new version.
-_UNLEARNED_POSITIONS = {
-    "translator": "sinusoidal",
-    "CoG": "sinusoidal",
-    "character": "learned",
-    "BERT": "learned",
-    "EGCM": "learned",
-}
+_WORDS = ("positions", "activation", "norm")  # version 1 took any word for these, and a learner's class may act on it
+_POSITIONS = dict.fromkeys(("translator", "CoG"), "sinusoidal") | dict.fromkeys(
+    ("character", "BERT", "EGCM"), "learned"
+)
+Kind = TypeVar("Kind", bound=Settings)
 
 
 def check_version(version: Any, path: Path) -> None:
@@ -53,6 +50,8 @@ def wrong_field(value: Any, wanted: str) -> str:
 
 def _telling_fields(settings: Any) -> dict[str, Any]:
     """A field that is newer than version 1 counts only when it is not at its default."""
+    if not is_dataclass(settings):
+        raise CourseError(f"A run can store only JSON and settings, and no {type(settings).__name__}: convert it.")
     classes = [re.sub(r"^nbutils\.(\w+).*", r"\1.", kind.__module__) + kind.__name__ for kind in type(settings).__mro__]
     first = " ".join(_FIRST_FIELDS.get(name, "") for name in classes).split()
     defaults = {f.name: f.default_factory() if callable(f.default_factory) else f.default for f in fields(settings)}
@@ -69,11 +68,30 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=_telling_fields).encode()).hexdigest()
 
 
+def restored(kind: type[Kind], stored: dict[str, Any]) -> Kind:
+    """A model's settings as they were stored, even with a word that would now be refused."""
+    if unknown := stored.keys() - {field.name for field in fields(kind)}:
+        raise CourseError(f"This checkpoint's model has a setting {min(unknown)!r}, and {kind.__name__} has none.")
+    try:
+        return kind(**stored)
+    except CourseError:
+        wordless = json.loads(
+            json.dumps(stored), object_hook=lambda part: {n: part[n] for n in part if n not in _WORDS}
+        )
+    settings = kind(**wordless)
+    for made, part in [
+        (settings, stored),
+        *((getattr(settings, n), p) for n, p in stored.items() if isinstance(p, dict)),
+    ]:
+        vars(made).update({name: part[name] for name in _WORDS if name in part})
+    return settings
+
+
 def as_built(model: Any, system: str) -> Any:
-    """A model's stored settings, saying what was really built."""
-    if not isinstance(model, dict) or system not in _UNLEARNED_POSITIONS:
+    """With the word for `positions` that says what version 1 built: only the translator and CoG had sinusoids."""
+    if not isinstance(model, dict):
         return model
     model = {name: as_built(part, system) for name, part in model.items()}
     if model.get("positions", "learned") != "learned":
-        model["positions"] = _UNLEARNED_POSITIONS[system]
+        model["positions"] = _POSITIONS.get(system, model["positions"])
     return model

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ def fit(
     patience: int | None = None,
     divide: Callable | None = None,
     finish: Callable[[], None] = lambda: None,
-    formerly: Any = None,
+    formerly: list[Any] | None = None,
 ) -> History:
     """Train `model`, and leave it in eval mode with the weights that `evaluate` scored lowest.
 
@@ -60,7 +61,7 @@ def fit(
     `batches(epoch)` must give the same batches whenever it is asked. `save` is called when the model holds
     its best weights, and `finish` before the last `save`. Progress is kept in `folder`, which no other run may use
     meanwhile, until the run finishes; `resume` goes on from there, if the settings and `identity` (any JSON, or
-    settings) are unchanged. `formerly` is that identity as an earlier release wrote it. An interrupt, like reaching
+    settings) are unchanged. `formerly` is those two as an earlier release wrote them. An interrupt, like reaching
     step `stop_after`, ends the run after the current step; a second interrupt ends it at once.
     With `patience`, the run is finished once that many evaluations in a row have not beaten the best.
     Several processes need `divide` (see `SharedStep`); only their leader calls `evaluate`, `save` and `watch`.
@@ -71,7 +72,9 @@ def fit(
     optimizers = make_optimizers(model, settings)
     if resume and folder is None:
         raise CourseError("Name the folder of the run to resume.")
-    identities = [fingerprint([settings, each, world_size()]) for each in (identity, formerly or identity)]
+    identities = [
+        fingerprint([*run, world_size()]) for run in ([settings, identity], formerly or [asdict(settings), identity])
+    ]
     check_same_run(identities[0])
     progress = Progress(model, optimizers, History(settings.steps), identities)
     device = next(model.parameters()).device
@@ -141,7 +144,8 @@ def _claim(folder: Path, resume: bool, claim: ExitStack) -> None:
     if resume and not (folder / PROGRESS_FILE).is_file():
         raise CourseError(f"{folder} holds no unfinished run to resume.")
     if not resume and any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise CourseError(f"{folder} is not empty: choose another folder, or resume the run in it.")
+        resuming = ", or resume the run in it" * (folder / PROGRESS_FILE).is_file()
+        raise CourseError(f"{folder} is not empty: choose another folder{resuming}.")
 
 
 def _finite(loss: float, history: History) -> float:

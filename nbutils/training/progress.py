@@ -83,6 +83,12 @@ class Progress:
             for name, tensor in group(f"optimizer{number}").items():
                 index, _, key = name.partition(".")
                 state.setdefault(int(index), {})[key] = tensor
+            # A fused optimizer would crash Python on a state of another shape.
+            shapes = dict(enumerate(weight.shape for each in optimizer.param_groups for weight in each["params"]))
+            if any(value.dim() and value.shape != shapes.get(i) for i in state for value in state[i].values()):
+                raise CourseError(
+                    f"The run in {folder} gave other weights to its optimizers: keep weight_roles as it was."
+                )
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         generators, device = group("random"), next(self.model.parameters()).device
         torch.set_rng_state(generators.pop("cpu"))

@@ -19,7 +19,7 @@ from nbutils.training.distributed import by_leader, world_size
 from nbutils.training.formats import as_built, described, fingerprint
 from nbutils.training.loop import fit
 from nbutils.training.progress import AnotherRun, History
-from nbutils.training.settings import BaseRecipe
+from nbutils.training.settings import BaseRecipe, TrainingSettings
 
 
 class Model(Protocol):
@@ -53,7 +53,7 @@ def train_by_recipe(
 ) -> History:
     """Train in place, keeping the best checkpoint in `folder`. `loss_function`, `evaluate` and the rest go to `fit`.
 
-    `data` is what the run learns from, as JSON or as a hash: it resumes with no other. `batches` must give the same
+    `data` is what the model reads, as JSON or as a hash: the run resumes with no other. `batches` must give the same
     whenever it is asked for an epoch. `save(folder, notes)` writes a checkpoint whose settings are those notes, in
     which `sizes` describe the data and `command` is what to type to train it again.
     """
@@ -70,9 +70,10 @@ def train_by_recipe(
         "data": {"name": corpus.name, "credit": corpus.credit, "hash": fingerprint(data)[:16], **(sizes or {})},
     }
     began = by_leader(lambda: _notes_in(path)) if resume and path else {}
-    changed = _differences(began and began | {"model": as_built(began["model"], began["system"])}, notes)
-    # The first release hashed the recipe as its notes spell it, with a subclass's fields and any word for positions.
-    spelt = _overlaid(described(recipe), {**began.get("recipe", {}), "model": began.get("model", {})})
+    built = began and began | {"model": as_built(began["model"], began["system"])}
+    changed = {name: how for name, how in _differences(began, notes).items() if name in _differences(built, notes)}
+    differs = any(name.startswith(("model.", "recipe.", "training.")) for name in changed)
+    formerly = _as_spelt(began, settings, recipe, seed, data) if began and not differs else None
     torch.manual_seed(seed)
     try:
         return fit(
@@ -82,8 +83,8 @@ def train_by_recipe(
             folder=path,
             save=lambda: None if path is None else save(path, notes),
             resume=resume,
-            identity=[recipe, seed, data],
-            formerly=None if any(name.startswith(("model.", "recipe.")) for name in changed) else [spelt, seed, data],
+            identity=None if differs else [recipe, seed, data],  # the model may differ where its recipe does not
+            formerly=formerly,
             **options,
         )
     except AnotherRun:
@@ -94,8 +95,17 @@ def train_by_recipe(
 
 def _notes_in(folder: Path) -> dict[str, Any]:
     with suppress(CourseError, OSError):  # a run needs only its progress to go on, and writes these again
-        return read_settings(folder)
+        notes = read_settings(folder)
+        if all(isinstance(notes.get(name), dict) for name in ("model", "recipe", "training")):
+            return notes
     return {}
+
+
+def _as_spelt(began: dict[str, Any], settings: TrainingSettings, recipe: BaseRecipe, *rest: Any) -> list[Any]:
+    """The first release hashed a run as its notes spell it: with a subclass's fields, 6.0 for 6, any `positions`."""
+    asked = began["training"] | ({} if settings.steps == recipe.training.steps else {"steps": recipe.training.steps})
+    whole = _overlaid(described(recipe), began["recipe"] | {"model": began["model"], "training": asked})
+    return [described(settings) | began["training"], [whole, *rest]]
 
 
 def _overlaid(under: Any, over: Any) -> Any:
@@ -122,7 +132,7 @@ def _refusal(began: dict[str, Any], changed: dict[str, str], folder: str) -> str
     aside = ("data.", "world_size", "command", *["training.steps"] * bool("steps" in began or causes))
     if named := [f"{name.split('.', 1)[-1]} = {how}" for name, how in changed.items() if not name.startswith(aside)]:
         causes.append(f"other settings ({'; '.join(named[:4])}{'; and more' * (len(named) > 4)})")
-    command = began.get("command") or ""
+    command = str(began.get("command") or "")
     again = f"run {command} --resume" + f" --out {shlex.quote(folder)}" * command.startswith("nbutils")
     cause = " and ".join(causes) or "other data, or a setting that it did not record"
-    return f"The run in {folder} began with {cause}: to go on with it, {again if command else 'use those again.'}"
+    return f"The run in {folder} began with {cause}: to go on with it, {again if command else 'give it what it began with.'}"

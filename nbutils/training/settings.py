@@ -12,9 +12,9 @@ class _Adjustable(Settings):
     LENGTHS: ClassVar[tuple[str, ...]] = ("steps",)  # and after it, any setting that limits the passes over the data
 
     def adjusted(self, steps: int | None = None, learning_rate: float | None = None) -> Self:
-        """A copy that trains for exactly `steps`, or at another rate; None leaves either as it is."""
+        """A copy that trains for exactly `steps`, or at another rate; None or 0 leaves either as it is."""
         changes = {**dict.fromkeys(self.LENGTHS, steps), "learning_rate": learning_rate}
-        return self.but(**{name: value for name, value in changes.items() if value is not None})
+        return self.but(**{name: value for name, value in changes.items() if value})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,7 +49,7 @@ def make_optimizers(model: nn.Module, settings: TrainingSettings) -> list[Optimi
         ]
     ):
         raise CourseError(
-            f"Muon finds no hidden matrix in {type(model).__name__}: give it a weight_roles method, or use adam."
+            f"Muon finds no hidden matrix in {type(model).__name__}: give it a weight_roles method that names some."
         )
     others = weights_in(model, list(set(model.parameters()) - set(matrices)))
     adam = torch.optim.AdamW(

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from torch import nn
 
 from nbutils.transformer.attention import MultiHeadAttention
-from nbutils.transformer.layers import FeedForward
+from nbutils.transformer.layers import DecoderLayer, EncoderLayer, FeedForward
 from nbutils.transformer.positions import Embedding
 
 Parts = Sequence[nn.Module | nn.Parameter]
@@ -27,8 +27,11 @@ class DeclaresRoles(Protocol):
 def block_roles(model: nn.Module, *also_hidden: nn.Module) -> Roles:
     """The roles in a model that is made of the course's blocks, whatever it calls them."""
     sublayers = [part for part in model.modules() if isinstance(part, MultiHeadAttention | FeedForward)]
+    layers = [part for part in model.modules() if isinstance(part, EncoderLayer | DecoderLayer)]
+    # A whole stack, with whatever else has been put into it.
+    stacks = [part for part in model.modules() if isinstance(part, nn.ModuleList) and set(part) & set(layers)]
     return Roles(
-        hidden=[*sublayers, *also_hidden],
+        hidden=[*stacks, *layers, *sublayers, *also_hidden],
         silent=[part.narrow if isinstance(part, FeedForward) else part.output for part in sublayers],
         small=[part.tokens for part in model.modules() if isinstance(part, Embedding)],
     )

@@ -82,6 +82,7 @@ def store_formats(out):
     misspelt = replace(runs.narrow(runs.recipe_for("quick").model), positions="Learned")
     runs.translator(misspelt, folder=out / "misspelt", stop_after=runs.STOP)
     found["misspelt"] = {"output": runs.some(runs.RUNS["translator"][1](out / "misspelt"))}
+    runs.translator(training=runs.OwnTraining(steps=6.0), folder=out / "subclass", stop_after=runs.STOP)
     write_json(out / "found.json", found)
 
     os.environ["NBUTILS_CACHE"] = str(out / "cache")

@@ -1,6 +1,6 @@
 """A tiny run of each system, written against the released names alone. Both releases run this very file."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import torch
@@ -21,6 +21,7 @@ from nbutils.egcm.reading import read, stack
 from nbutils.egcm.recipes import recipe_for as egcm_recipe
 from nbutils.egcm.stand_in import train_stand_in
 from nbutils.egcm.training import new_corrector, prepare, train_corrector
+from nbutils.training import TrainingSettings
 from nbutils.translation import Seq2Seq, Translator, new_translator, recipe_for, train_translator
 
 STEPS, STOP = 6, 3
@@ -42,8 +43,14 @@ def cut(corpus, train, dev):
     return replace(corpus, train=corpus.train[:train], dev=corpus.dev[:dev])
 
 
-def translator(model=None, build=None, **options):
+@dataclass(frozen=True, kw_only=True)
+class OwnTraining(TrainingSettings):
+    accumulate: int = 1
+
+
+def translator(model=None, build=None, training=None, **options):
     corpus, recipe = cut(load_corpus("starter"), 40, 8), tiny(recipe_for("quick"), model, merges=20, batch_size=8)
+    recipe = replace(recipe, training=training or recipe.training)
     made = new_translator(corpus, recipe)
     if build:
         made = replace(made, model=build(len(made.source), len(made.target), recipe.model))

@@ -49,6 +49,10 @@ def test_misspelt_positions_still_mean_the_sinusoids_that_they_gave(stored):
     assert history.losses == pytest.approx(found(stored, "translator")["losses"], abs=2e-3)
 
 
+def test_a_run_with_a_learners_own_training_settings_resumes(stored):
+    assert runs.translator(training=runs.OwnTraining(steps=6.0), folder=stored / "subclass", resume=True).finished
+
+
 def test_a_released_run_says_what_it_began_with(stored):
     with pytest.raises(CourseError, match=r"began with other settings \(seed = 0, not 1\)"):
         runs.translator(folder=stored / "translator", resume=True, seed=1)

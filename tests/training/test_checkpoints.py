@@ -10,8 +10,10 @@ import torch
 from nbutils import CourseError
 from nbutils.bert import load_bert
 from nbutils.charlm import load_char_model
+from nbutils.cog import CogSettings
 from nbutils.training import read_checkpoint, save_checkpoint
 from nbutils.training.checkpoints import shipped_folder
+from nbutils.training.formats import restored
 from nbutils.translation import Translator, shipped_checkpoint
 
 
@@ -115,4 +117,17 @@ def test_sinusoids_that_version_1_ignored_are_still_ignored(system, tmp_path):
     stored = read_checkpoint(shipped_folder(system), {"bert": "BERT", "charlm": "character"}[system])
     stored.settings["model"]["positions"] = "sinusoidal"
     save_checkpoint(tmp_path, stored.settings["system"], model := load("shipped"), stored.settings, stored.vocabulary)
-    assert load(tmp_path).settings == model.settings
+    torch.testing.assert_close(load(tmp_path).state_dict(), model.state_dict())
+
+
+def test_a_learners_own_words_still_reach_the_class_that_acts_on_them(shipped, tmp_path):
+    stored, words = read_checkpoint(shipped_checkpoint("en"), "translator"), {"positions": "none", "activation": "silu"}
+    stored.settings["model"] |= words
+    save_checkpoint(tmp_path, "translator", shipped.model, stored.settings, stored.vocabulary)
+    seen = []
+    Translator.load(
+        tmp_path, build=lambda *sizes: seen.append(sizes[-1]) or Translator.load(shipped_checkpoint("en")).model
+    )
+    assert vars(seen[0]) == vars(shipped.model.settings) | words
+    nested = restored(CogSettings, {"prefix": words | {"width": 8}, "phrase": None})
+    assert (nested.prefix.positions, nested.prefix.width) == ("none", 8)

@@ -118,3 +118,10 @@ def test_a_learners_part_in_a_released_class_is_treated_as_it_was():
     model.encoder.layers[0].self_attention = Attention()
     name = "encoder.layers.0.self_attention.output.weight"
     assert name in muon_names(model) and quieted(model)[name] == 0
+
+
+def test_so_are_pytorchs_own_modules_in_a_layer_or_in_its_place():
+    model = Seq2Seq(9, 9, TINY)
+    model.encoder.layers[0].feed_forward = nn.Sequential(nn.Linear(8, 4), nn.SiLU(), nn.Linear(4, 8))
+    model.encoder.layers[1] = nn.TransformerEncoderLayer(8, 2, 8)
+    assert muon_names(model) == [name for name, w in model.named_parameters() if ".layers." in name and w.dim() == 2]

@@ -9,9 +9,9 @@ import pytest
 import torch
 
 from nbutils import CourseError
-from nbutils.files import sole_use
-from nbutils.transformer import TransformerSettings
-from nbutils.translation import Translator, new_translator, train_translator
+from nbutils.files import read_json, sole_use, write_json
+from nbutils.transformer import Roles, TransformerSettings
+from nbutils.translation import Seq2Seq, Translator, new_translator, train_translator
 
 from ..released import runs
 
@@ -66,9 +66,7 @@ def test_the_lock_holds_between_processes_and_ends_with_a_killed_one(tmp_path):
 @each_system
 def test_every_system_names_what_differs(train, tmp_path):
     train(folder=tmp_path, stop_after=2)
-    with pytest.raises(
-        CourseError, match=r"began with other settings \(seed = 0, not 1\): to go on with it, use those"
-    ):
+    with pytest.raises(CourseError, match=r"began with other settings \(seed = 0, not 1\): to go on with it, give it"):
         train(folder=tmp_path, resume=True, seed=1)
 
 
@@ -132,3 +130,38 @@ def test_resuming_a_folder_that_is_not_there_does_not_make_it(tmp_path):
     with pytest.raises(CourseError, match="no unfinished run"):
         runs.translator(folder=tmp_path / "absent", resume=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_other_roles_are_refused_and_do_not_crash_the_optimizer(tmp_path):
+    class Other(Seq2Seq):
+        def weight_roles(self):
+            return Roles([self.decoder.layers])
+
+    runs.translator(folder=tmp_path, stop_after=2)
+    with pytest.raises(CourseError, match="gave other weights to its optimizers"):
+        runs.translator(build=Other, folder=tmp_path, resume=True)
+
+
+@pytest.mark.parametrize("damage", [{"recipe": None}, {"training": []}, {"command": 5}, {"data": 1}])
+def test_damaged_notes_stop_neither_a_refusal_nor_the_run(tmp_path, damage):
+    runs.translator(folder=tmp_path, stop_after=2)
+    write_json(tmp_path / "settings.json", read_json(tmp_path / "settings.json") | damage)
+    with pytest.raises(CourseError, match="other settings"):
+        runs.translator(folder=tmp_path, resume=True, seed=1)
+    assert runs.translator(folder=tmp_path, resume=True).finished
+
+
+def test_another_model_is_refused_although_its_recipe_is_the_same(tmp_path):
+    runs.translator(folder=tmp_path, stop_after=2)
+    with pytest.raises(CourseError, match=r"other settings \(activation = relu, not gelu\)"):
+        runs.translator(
+            build=lambda *sizes: Seq2Seq(*sizes[:2], sizes[2].but(activation="gelu")), folder=tmp_path, resume=True
+        )
+
+
+def test_what_cannot_be_stored_is_named_and_a_finished_run_is_not_offered_for_resuming(tmp_path):
+    with pytest.raises(CourseError, match="only JSON and settings, and no Tensor"):
+        runs.translator(folder=tmp_path / "a", evaluate=lambda *_: torch.tensor(1.0))
+    runs.translator(folder=tmp_path / "b")
+    with pytest.raises(CourseError, match=r"is not empty: choose another folder\.$"):
+        runs.translator(folder=tmp_path / "b")
