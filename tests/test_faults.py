@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 
+from nbutils.tools.notebooks import write_notebook
 from nbutils.training import new_run_folder
 from nbutils.translation import Translator
 
@@ -38,9 +40,14 @@ def test_a_full_disk_names_the_file_and_keeps_no_part_of_it(nbutils, few_pairs_f
 
 
 def test_a_full_disk_fails_the_lesson_and_is_reported(nbutils, tmp_path):
-    done = nbutils("run", "00", "--data", "starter", cwd=tmp_path, prepare=LITTLE_ROOM)
+    lesson = new_notebook(cells=[new_code_cell("print('x' * 30_000)")], metadata={"language_info": {"name": "python"}})
+    write_notebook(tmp_path / "00_long.ipynb", lesson)
+    (tmp_path / "expected.toml").touch()
+    done = nbutils("run", cwd=tmp_path, prepare=LITTLE_ROOM)
     assert done.returncode == 1 and "Traceback" not in done.stderr and "File too large" in done.stderr
-    assert "failed" in (tmp_path / "runs/lessons/metrics.json").read_text() and not list(tmp_path.rglob("*.ipynb"))
+    assert "failed" in (tmp_path / "runs/lessons/metrics.json").read_text() and not list(
+        tmp_path.glob("runs/*/*.ipynb")
+    )
 
 
 def test_a_read_only_folder(few_pairs_file, tmp_path):

@@ -133,6 +133,7 @@ def _refusal(began: dict[str, Any], changed: dict[str, str], folder: str) -> str
     if named := [f"{name.split('.', 1)[-1]} = {how}" for name, how in changed.items() if not name.startswith(aside)]:
         causes.append(f"other settings ({'; '.join(named[:4])}{'; and more' * (len(named) > 4)})")
     command = str(began.get("command") or "")
-    again = f"run {command} --resume" + f" --out {shlex.quote(folder)}" * command.startswith("nbutils")
+    again = f"run {command} --resume" if command else "give it what it began with."
+    again += f" --out {shlex.quote(folder)}" * command.startswith("nbutils")
     cause = " and ".join(causes) or "other data, or a setting that it did not record"
-    return f"The run in {folder} began with {cause}: to go on with it, {again if command else 'give it what it began with.'}"
+    return f"The run in {folder} began with {cause}: to go on with it, {again}"

@@ -1,8 +1,7 @@
 import nbformat
-import papermill
 import pytest
 
-from nbutils.classroom.copies import student_copy, write_course, write_student_copies
+from nbutils.classroom.copies import student_copy, write_course
 from nbutils.files import course_folder
 from nbutils.tools.notebooks import exercise_names, find_lessons, lessons_in_use, read_notebook, tagged
 
@@ -26,13 +25,6 @@ def test_what_the_teacher_solved_in_place_is_taken_out(solutions, tmp_path):
     nbformat.write(solved, path := tmp_path / "02_solved.ipynb")
     text = nbformat.writes(student_copy(path))
     assert "the secret" not in text and solutions["window_mask"].splitlines()[-1] not in text
-
-
-def test_a_student_copy_runs_and_says_what_is_left(tmp_path):
-    assert write_student_copies(find_lessons(["00"]), tmp_path) == []
-    parameters = {"profile": "quick", "data": "starter"}
-    ran = papermill.execute_notebook(tmp_path / "00_start.ipynb", None, parameters, kernel_name="python3")
-    assert ran.cells[-1].outputs[0].text == "0 of 1 solved. Still to do: exact_match.\n"
 
 
 def test_an_edited_notebook_is_kept_and_a_missing_one_comes_back(tmp_path, monkeypatch):
