@@ -19,13 +19,13 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 import surface
+import trainings
 from nbutils.course.figures import FIGURES_MIME
 from nbutils.course.notebooks import find_lessons, read_notebook
 from nbutils.course.reports import write_reports
 from nbutils.course.runner import run_lessons
 
 import nbutils
-import runs
 from nbutils.cog import build_table, load_cog
 from nbutils.course import experiments
 from nbutils.egcm.reading import cached_read
@@ -75,19 +75,19 @@ def pack_lessons(path):
 
 def store_formats(out):
     found = {}
-    for name, (train, output) in runs.RUNS.items():
-        train(folder=out / name, stop_after=runs.STOP)
-        found[name] = {"output": runs.some(output(out / name)), "losses": train().losses}
-    runs.translator(build=runs.WithBatchNorm, folder=out / "batch-norm", stop_after=runs.STOP)
-    misspelt = replace(runs.narrow(runs.recipe_for("quick").model), positions="Learned")
-    runs.translator(misspelt, folder=out / "misspelt", stop_after=runs.STOP)
-    found["misspelt"] = {"output": runs.some(runs.RUNS["translator"][1](out / "misspelt"))}
-    runs.translator(training=runs.OwnTraining(steps=6.0), folder=out / "subclass", stop_after=runs.STOP)
+    for name, (train, output) in trainings.RUNS.items():
+        train(folder=out / name, stop_after=trainings.STOP)
+        found[name] = {"output": trainings.some(output(out / name)), "losses": train().losses}
+    trainings.translator(build=trainings.WithBatchNorm, folder=out / "batch-norm", stop_after=trainings.STOP)
+    misspelt = replace(trainings.narrow(trainings.recipe_for("quick").model), positions="Learned")
+    trainings.translator(misspelt, folder=out / "misspelt", stop_after=trainings.STOP)
+    found["misspelt"] = {"output": trainings.some(trainings.RUNS["translator"][1](out / "misspelt"))}
+    trainings.translator(training=trainings.OwnTraining(steps=6.0), folder=out / "subclass", stop_after=trainings.STOP)
     write_json(out / "found.json", found)
 
     os.environ["NBUTILS_CACHE"] = str(out / "cache")
-    build_table(*load_cog(out / "cog"), runs.DOCUMENTS)
-    cached_read(*runs.stand_in()[1], runs.SENTENCES, "stand-in")
+    build_table(*load_cog(out / "cog"), trainings.DOCUMENTS)
+    cached_read(*trainings.stand_in()[1], trainings.SENTENCES, "stand-in")
     (out / "experiments").mkdir()
     shutil.copy(experiments.experiment_path("processes"), out / "experiments")
     with TemporaryDirectory() as scratch:

@@ -15,63 +15,72 @@ from nbutils.tools.notebooks import read_notebook
 from nbutils.tools.ranges import main as print_ranges
 from nbutils.translation import Translator
 
-from . import runs
+from . import trainings
 
 
 def found(stored, name):
     return json.loads((stored / "found.json").read_bytes())[name]
 
 
-@pytest.mark.parametrize("name", runs.RUNS)
+@pytest.mark.parametrize("name", trainings.RUNS)
 def test_a_checkpoint_gives_what_it_gave(stored, name):
-    assert runs.some(runs.RUNS[name][1](stored / name)) == pytest.approx(found(stored, name)["output"], abs=5e-3)
+    assert trainings.some(trainings.RUNS[name][1](stored / name)) == pytest.approx(
+        found(stored, name)["output"], abs=5e-3
+    )
 
 
-@pytest.mark.parametrize("name", runs.RUNS)
+@pytest.mark.parametrize("name", trainings.RUNS)
 def test_an_unfinished_run_goes_on_as_it_would_have(stored, name):
     steps = []
-    history = runs.RUNS[name][0](folder=stored / name, resume=True, watch=lambda history: steps.append(history.step))
-    assert steps == list(range(runs.STOP + 1, runs.STEPS + 1))
+    history = trainings.RUNS[name][0](
+        folder=stored / name, resume=True, watch=lambda history: steps.append(history.step)
+    )
+    assert steps == list(range(trainings.STOP + 1, trainings.STEPS + 1))
     assert history.losses == pytest.approx(found(stored, name)["losses"], abs=2e-3)
 
 
 def test_a_model_whose_buffers_were_never_stored_loads_and_resumes(stored, caplog):
-    loaded = Translator.load(stored / "batch-norm", build=runs.WithBatchNorm)
+    loaded = Translator.load(stored / "batch-norm", build=trainings.WithBatchNorm)
     assert loaded.model.steady.bias.any() and not loaded.model.steady.running_mean.any()
     assert "lack this model's buffers" in caplog.text
-    assert runs.translator(build=runs.WithBatchNorm, folder=stored / "batch-norm", resume=True).finished
+    assert trainings.translator(build=trainings.WithBatchNorm, folder=stored / "batch-norm", resume=True).finished
 
 
 def test_misspelt_positions_still_mean_the_sinusoids_that_they_gave(stored):
-    output = runs.some(runs.RUNS["translator"][1](stored / "misspelt"))
+    output = trainings.some(trainings.RUNS["translator"][1](stored / "misspelt"))
     assert output == pytest.approx(found(stored, "misspelt")["output"], abs=5e-3)
-    history = runs.translator(folder=stored / "misspelt", resume=True)
+    history = trainings.translator(folder=stored / "misspelt", resume=True)
     assert history.losses == pytest.approx(found(stored, "translator")["losses"], abs=2e-3)
 
 
 def test_a_run_with_a_learners_own_training_settings_resumes(stored):
-    assert runs.translator(training=runs.OwnTraining(steps=6.0), folder=stored / "subclass", resume=True).finished
+    assert trainings.translator(
+        training=trainings.OwnTraining(steps=6.0), folder=stored / "subclass", resume=True
+    ).finished
 
 
 def test_a_released_run_says_what_it_began_with(stored):
     with pytest.raises(CourseError, match=r"began with other settings \(seed = 0, not 1\)"):
-        runs.translator(folder=stored / "translator", resume=True, seed=1)
+        trainings.translator(folder=stored / "translator", resume=True, seed=1)
 
 
 def test_a_phrase_table_opens_and_is_found_in_the_cache(stored, monkeypatch):
     monkeypatch.setenv("NBUTILS_CACHE", str(stored / "cache"))
     (path,), (model, tokenizer) = stored.glob("cache/phrase-tables/*"), load_cog(stored / "cog")
     table = PhraseTable.load(path, model, tokenizer)
-    assert tokenizer.decode(table.collection.chunks.flatten()) == " " + " ".join(runs.DOCUMENTS)
+    assert tokenizer.decode(table.collection.chunks.flatten()) == " " + " ".join(trainings.DOCUMENTS)
     torch.testing.assert_close(table.rows, PhraseTable.encode(model, table.collection).rows, atol=5e-3, rtol=0)
-    build_table(model, tokenizer, runs.DOCUMENTS)
+    build_table(model, tokenizer, trainings.DOCUMENTS)
     assert list(path.parent.iterdir()) == [path]
 
 
 def test_cached_readings_need_no_bert(stored, monkeypatch):
     monkeypatch.setenv("NBUTILS_CACHE", str(stored / "cache"))
-    bert, tokenizer = runs.stand_in()[1]
-    cached, fresh = cached_read(None, tokenizer, runs.SENTENCES, "stand-in"), read(bert, tokenizer, runs.SENTENCES)
+    bert, tokenizer = trainings.stand_in()[1]
+    cached, fresh = (
+        cached_read(None, tokenizer, trainings.SENTENCES, "stand-in"),
+        read(bert, tokenizer, trainings.SENTENCES),
+    )
     torch.testing.assert_close([each.tokens for each in cached], [each.tokens for each in fresh])
 
 
