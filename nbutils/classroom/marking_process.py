@@ -49,11 +49,12 @@ def _until_it_ends(answers: Mapping[str, Sequence[str]], scratch: Path, seconds:
         start_new_session=True,
     )
     verdicts = {}
+    family: set[psutil.Process] = set()  # remembered, because Windows has no process group to kill
     try:
-        if trouble := _wait_for(scratch / "ready", process, _START_SECONDS):
+        if trouble := _wait_for(scratch / "ready", process, family, _START_SECONDS):
             raise CourseError(f"Marking could not start: its process {trouble}.")
         for name in answers:
-            if trouble := _wait_for(scratch / f"{name}.json", process, seconds):
+            if trouble := _wait_for(scratch / f"{name}.json", process, family, seconds):
                 verdicts[name] = False, f"Not yet: {name} {trouble}."
                 break
             verdicts[name] = _verdict(name, scratch / f"{name}.json")
@@ -61,12 +62,26 @@ def _until_it_ends(answers: Mapping[str, Sequence[str]], scratch: Path, seconds:
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
+        _memory(process, family)
+        for member in family:
+            with suppress(psutil.Error):
+                member.kill()
         process.kill()
         process.wait()
     return verdicts
 
 
-def _wait_for(path: Path, process: subprocess.Popen, seconds: float) -> str | None:
+def _memory(process: subprocess.Popen, family: set[psutil.Process]) -> int:
+    """Its own and its descendants', who join `family`. On Windows, .venv's Python only starts the real one."""
+    size = 0
+    with suppress(psutil.Error):
+        if process.poll() is None:
+            family.update(running := [root := psutil.Process(process.pid), *root.children(recursive=True)])
+            size = sum(member.memory_info().rss for member in running)
+    return size
+
+
+def _wait_for(path: Path, process: subprocess.Popen, family: set[psutil.Process], seconds: float) -> str | None:
     """None once the file is there, or else what went wrong."""
     deadline = time.monotonic() + seconds
     while True:
@@ -77,9 +92,8 @@ def _wait_for(path: Path, process: subprocess.Popen, seconds: float) -> str | No
             return "made Python crash or exit"
         if time.monotonic() > deadline:
             return f"did not finish within {seconds:g} seconds"
-        with suppress(psutil.Error):
-            if psutil.Process(process.pid).memory_info().rss > MAX_MEMORY:
-                return f"took more than {MAX_MEMORY // 10**9} GB of memory"
+        if _memory(process, family) > MAX_MEMORY:
+            return f"took more than {MAX_MEMORY // 10**9} GB of memory"
         time.sleep(0.02)
 
 

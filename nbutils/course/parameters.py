@@ -39,7 +39,7 @@ def _text(value: Any) -> str:
 def _device(value: Any) -> Any:
     from nbutils.training import choose_device
 
-    return choose_device(str(value))
+    return "auto" if value == "auto" else str(choose_device(str(value)))  # what auto means depends on the profile
 
 
 # A name means the same in every lesson that has it.

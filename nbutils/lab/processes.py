@@ -1,11 +1,13 @@
-"""Trials on two real CPU processes, started through torchrun from a notebook. This file is also what they run."""
+"""Trials on two real CPU processes, started from a notebook. This file is also what they run."""
 
 import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,18 +22,22 @@ from nbutils.training.distributed import process_group, rank, world_size
 def on_two_processes(corpus: Corpus, trials: Mapping[str, Trial], seed: int = 0) -> dict[str, dict[str, Any]]:
     """Each trial's result, as `Lab.run` gives it. The processes divide each of a trial's batches between them."""
     job = {"parts": [corpus.train, corpus.dev], "trials": {name: asdict(t) for name, t in trials.items()}, "seed": seed}
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
-    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
-    with TemporaryDirectory() as folder:
+    # torchrun would set these too, but PyTorch's Windows build lacks the library that it finds its processes with.
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "-1", "OMP_NUM_THREADS": "1", "WORLD_SIZE": "2"}
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, Path(folder, "log").open("wb") as log:
         write_json(Path(folder, "job.json"), job, indent=None)
-        command = [*torchrun, "--nproc-per-node", "2", "-m", __name__, folder]
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as launcher:
-            try:
-                said = launcher.communicate()[0].decode(errors="replace")
-            finally:
-                launcher.terminate()  # which, unlike a kill, lets it stop its two processes
-        if launcher.returncode:
-            cause = next((line for line in said.splitlines() if "Error: " in line), f"status {launcher.returncode}")
+        start = partial(subprocess.Popen, [sys.executable, "-m", __name__], cwd=folder, stdout=log, stderr=log)
+        processes = [start(env=environment | {"RANK": rank, "LOCAL_RANK": rank}) for rank in "01"]
+        try:
+            while None in (statuses := [process.poll() for process in processes]) and not any(statuses):
+                time.sleep(0.05)
+        finally:
+            for process in processes:  # one that has lost the other would wait for half an hour
+                process.kill()
+                process.wait()
+        if status := next(filter(None, statuses), 0):
+            said = Path(folder, "log").read_text("utf-8", errors="replace")
+            cause = next((line for line in said.splitlines() if "Error: " in line), f"status {status}")
             raise CourseError(f"The two processes failed: {cause.strip()}")
         return json.loads(Path(folder, "results.json").read_bytes())
 
@@ -47,5 +53,5 @@ def _work(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    with process_group():
-        _work(Path(sys.argv[1]))
+    with process_group(meeting="meeting"):  # a relative path, which needs no Chinese letter of the user's name
+        _work(Path())

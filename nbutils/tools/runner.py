@@ -82,7 +82,7 @@ def _checked(name: str, value: Any) -> Any:
         return converted
     if name in _PATH_PARAMETERS and converted is not None:
         return str(Path(converted).expanduser().resolve())  # the lesson runs in another folder
-    return str(converted) if name == "device" else converted
+    return converted
 
 
 def _execute(lesson: Path, parameters: dict[str, Any], out: Path, result: Result) -> None:

@@ -23,15 +23,21 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def process_group() -> Iterator[torch.device]:
-    """Join torchrun's other processes, if there are any, and give this one's device."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "LOCAL_RANK" not in os.environ:
-        yield choose_device()
+def process_group(*, profile: str = "laptop", meeting: str | None = None) -> Iterator[torch.device]:
+    """Join the other processes, if there are any, and give this one's device.
+
+    torchrun says where they meet. Without it, `meeting` names a file that they can all write.
+    """
+    if (size := int(os.environ.get("WORLD_SIZE", 1))) == 1 or "LOCAL_RANK" not in os.environ:
+        yield choose_device(profile=profile)
         return
+    # No falling back here: one process on the CPU would leave the others waiting for it.
     device = choose_device(f"cuda:{os.environ['LOCAL_RANK']}" if torch.cuda.is_available() else "cpu")
     if device.type == "cuda":
         torch.cuda.set_device(device)
-    dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    store = dist.FileStore(meeting, size) if meeting else None
+    backend = "nccl" if device.type == "cuda" else "gloo"
+    dist.init_process_group(backend, store=store, rank=int(os.environ["RANK"]), world_size=size)
     try:
         yield device
     finally:

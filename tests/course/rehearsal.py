@@ -1,5 +1,6 @@
 """Runs the lessons one after another in this one process, with no network, and with every taught definition edited.
 
+They run on a pretend accelerator, so a tensor that a lesson or a system leaves on the CPU fails here.
 The edit makes each function note the cells that call it. Training and samples are cut short, and plots are built but
 not drawn, so the figures mean nothing here. What each lesson did goes to rehearsal.json in the working folder.
 """
@@ -14,6 +15,7 @@ from pathlib import Path
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from matplotlib.figure import Figure
+from pretend_device import pretending
 from traitlets.config import Config
 
 import nbutils.lab
@@ -41,14 +43,15 @@ def edited(source):
 
 
 def rehearse(shell, path):
-    calls, found = defaultdict(set), {"errors": [], "stderr": "", "html": ""}
+    calls, found = defaultdict(set), {"errors": [], "stderr": "", "html": "", "on the device": 0}
     shell.reset()
     shell.user_ns["note_call"] = lambda name: calls[name].add(cell.id)
     for cell in (cell for cell in read_notebook(path).cells if cell.cell_type == "code"):
         tags = cell.metadata.get("tags", [])
         source = edited(cell.source) if "taught" in tags else cell.source
-        with capture_output() as shown:
-            result = shell.run_cell(source + '\nprofile, device = "quick", "cpu"' * ("parameters" in tags))
+        with capture_output() as shown, pretending() as device:
+            result = shell.run_cell(source + '\nprofile, device = "quick", "mps"' * ("parameters" in tags))
+        found["on the device"] += device.operations
         found["stderr"] += shown.stderr
         found["html"] += "".join(output.data.get("text/html", "")[:500] for output in shown.outputs)
         if not result.success:

@@ -60,6 +60,7 @@ def test_runs_with_no_network_and_says_that_its_data_is_synthetic(rehearsed, pat
     found = rehearsed[path.stem]
     assert (found["errors"], found["stderr"], found["network"]) == ([], "", [])
     assert "STARTER DATA, because" in found["html"]
+    assert found["on the device"] > 500 or path.stem[:2] in ("01", "02")  # those two have no model
 
 
 @each_lesson

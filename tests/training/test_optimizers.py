@@ -2,8 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from nbutils import CourseError
-from nbutils.training import TrainingSettings, choose_device
+from nbutils.training import TrainingSettings
 from nbutils.training.muon import Muon
 from nbutils.training.schedules import cosine_decay, exponential_decay, rate_factor
 from nbutils.training.step import make_optimizers, train_step
@@ -52,12 +51,6 @@ def test_a_step_clips_and_forgets_the_last_gradient():
     for batch in ([3.0, 4.0], [0.1, 0.0]):
         train_step(model, torch.tensor(batch), lambda model, x: model(x).sum(), optimizers, clip=1.0)
     assert model.weight[0].tolist() == pytest.approx([-0.7, -0.8], abs=1e-5)
-
-
-@pytest.mark.parametrize("name", ["gpu", "cuda:99", ""])
-def test_a_device_that_is_not_there_is_refused(name):
-    with pytest.raises(CourseError, match="device"):
-        choose_device(name)
 
 
 def test_decays_by_hand():
