@@ -8,13 +8,15 @@ import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from nbutils.classroom import commands as classroom
 from nbutils.errors import CourseError, log
+from nbutils.files import spells_chinese
+from nbutils.tools.options import Encoding
 
 app = typer.Typer(help="The Transformer course.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 data_app = typer.Typer(help="Fetch and inspect corpora.", no_args_is_help=True)
@@ -25,7 +27,9 @@ app.command()(classroom.init)
 
 Data = Annotated[str, Option(help="auto, real, starter, a catalogue name or a path.")]
 _TO_HELP = "The language to translate into: en or zh."
-_LINES_AT_ONCE = 64  # a long file's corrections appear as they are made
+_LANGUAGES = {"zh": "Chinese", "en": "English"}
+_LINES_TO_TRANSLATE, _LINES_TO_CORRECT = 512, 64  # at once
+_UNKNOWN_NAMED = 20
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -35,6 +39,7 @@ def run(
     data: Data = "auto",
     check: Annotated[bool, Option("--check", help="Also fail when a figure leaves its range.")] = False,
     out: Annotated[Path, Option(help="Where the executed notebooks and reports go.")] = Path("runs", "lessons"),
+    encoding: Encoding = None,
 ) -> None:
     """Run lessons (all, by default) through papermill. -p sets a notebook parameter."""
     from nbutils.tools.notebooks import find_lessons, lessons_in_use
@@ -72,6 +77,7 @@ def translate(
     to: Annotated[str | None, Option(help=_TO_HELP, show_default="en, or the model's")] = None,
     beam: Annotated[int, Option(help="Drafts kept for each sentence; 1 is greedy.")] = 5,
     model: Annotated[Path | None, Option(help="A checkpoint folder.", show_default="the shipped one")] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Translate, writing one line for each line."""
     from nbutils.training import choose_device
@@ -80,38 +86,48 @@ def translate(
     translator = Translator.load(model or shipped_checkpoint(to or "en"), choose_device())
     if to not in (None, translator.target.language):
         raise CourseError(f"The model in {model} translates to {translator.target.language}, not to {to}.")
-    for lines in _input_lines(text):
-        for line in translator.translate(lines, beam):
-            print(line)
-        if unknown := list(dict.fromkeys(token for line in lines for token in translator.unknown(line))):
-            log.warning(f"Not in the model's vocabulary: {' '.join(unknown[:20])}{' …' * (len(unknown) > 20)}")
+    source, named = translator.source.language, set[str]()
+    advice = f"Nothing was translated, since the input has no {_LANGUAGES[source]}: see --to and --encoding."
+    for lines in _batches(text, _LINES_TO_TRANSLATE, source, advice):
+        print(*translator.translate(lines, beam), sep="\n", flush=True)
+        unknown = dict.fromkeys(token for line in lines for token in translator.unknown(line) if token not in named)
+        if new := list(unknown)[: _UNKNOWN_NAMED - len(named)]:
+            named.update(new)
+            log.warning(f"Not in the model's vocabulary: {' '.join(new)}{' …' * (len(named) == _UNKNOWN_NAMED)}")
+        if not text and sys.stdin.isatty():
+            named.clear()
 
 
 @app.command()
 def correct(
     text: Annotated[list[str] | None, Argument(help="Lines to correct; by default, standard input.")] = None,
     model: Annotated[Path | None, Option(help="A checkpoint folder.", show_default="the shipped one")] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Correct Chinese spelling, writing a line of the same length for each line."""
     from nbutils.egcm import Corrector
     from nbutils.training import choose_device
 
     corrector = Corrector.load(model or "shipped", choose_device())
-    for lines in _input_lines(text):
-        for start in range(0, len(lines), _LINES_AT_ONCE):
-            print(*corrector.correct(lines[start : start + _LINES_AT_ONCE]), sep="\n", flush=True)
+    advice = "Nothing was corrected, since the input has no Chinese: see --encoding."
+    for lines in _batches(text, _LINES_TO_CORRECT, "zh", advice):
+        print(*corrector.correct(lines), sep="\n", flush=True)
 
 
-def _input_lines(arguments: list[str] | None) -> Iterator[list[str]]:
-    """The arguments' lines, or else standard input's: all together, or one by one as they are typed."""
-    from nbutils.readers.text_files import decode, split_lines
+def _batches(arguments: list[str] | None, most: int, language: Literal["zh", "en"], advice: str) -> Iterator[list[str]]:
+    """The input. `advice` is logged if none of it is in `language`: at its end, or sooner if it goes on and on."""
+    from nbutils.readers.streams import input_batches
+    from nbutils.text.normalise import has_letters_of
 
-    if arguments:
-        yield [line for argument in arguments for line in split_lines(argument) or [""]]
-    elif sys.stdin.isatty():
-        yield from map(split_lines, sys.stdin)
-    else:
-        yield split_lines(decode(sys.stdin.buffer.read(), "Standard input"))
+    others, settled, patience = 0, False, 1 if not arguments and sys.stdin.isatty() else 1000
+    for lines in input_batches(arguments, most):
+        yield lines
+        settled = settled or any(has_letters_of(language, line) for line in lines)
+        others += sum(bool(line.strip()) for line in lines)
+        if not settled and (settled := others >= patience):
+            log.warning(advice)
+    if others and not settled:
+        log.warning(advice)
 
 
 @app.command()
@@ -122,6 +138,7 @@ def train(
     out: Annotated[Path | None, Option(help="A new checkpoint folder.", show_default="under runs")] = None,
     steps: Annotated[int | None, Option(min=1, help="How long to train.", show_default="the profile's")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the unfinished run in --out.")] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Train a translator, on several devices if torchrun starts it. Ctrl-C stops it with a usable model."""
     from nbutils.corpora import load_corpus
@@ -134,14 +151,14 @@ def train(
     recipe, direction = recipe_for(profile, to).adjusted(steps), f"{source_language(to)}-{to}"
     if resume and out is None:
         raise CourseError("--resume needs --out, the folder of the run to go on with.")
-    with process_group() as device:
+    with process_group(profile=profile) as device:
         if not (leader := rank() == 0):
             log.setLevel(logging.ERROR)
         folder, corpus = out or new_run_folder(f"{direction}-{profile}"), load_corpus(data)
         translator = new_translator(corpus, recipe, to, device=device)
         again = corpus.name if data in ("auto", "real") else data  # auto may find other data another day
         command = shlex.join(["nbutils", "train", "--data", again, "--to", to, "--profile", profile])
-        command += f" --steps {steps}" if steps else ""
+        command += f" --steps {steps}" * bool(steps) + f" --encoding {encoding}" * bool(encoding)
         with ProgressBar(f"{direction} on {corpus.name}") as bar:
             history = train_translator(
                 translator, corpus, recipe, folder=folder, resume=resume, command=command, watch=bar
@@ -181,7 +198,11 @@ def fetch(
 
 
 @data_app.command()
-def show(path: Path, other: Annotated[Path | None, Argument(help="The second of two aligned files.")] = None) -> None:
+def show(
+    path: Path,
+    other: Annotated[Path | None, Argument(help="The second of two aligned files.")] = None,
+    encoding: Encoding = None,
+) -> None:
     """Print every pair as it is read, before any normalising: Chinese<TAB>English."""
     from nbutils.corpora import read_pairs
 
@@ -191,8 +212,9 @@ def show(path: Path, other: Annotated[Path | None, Argument(help="The second of 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+        if isinstance(stream, io.TextIOWrapper):  # a file or a pipe gets UTF-8, and a Chinese terminal what it expects
+            own = stream.isatty() and spells_chinese(stream.encoding)
+            stream.reconfigure(encoding=stream.encoding if own else "utf-8", errors="replace")
     try:
         app(prog_name="nbutils")
     except CourseError as error:

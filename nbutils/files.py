@@ -24,6 +24,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NBUTILS_CACHE") or user_cache_path("transformer-notebooks", appauthor=False))
 
 
+def spells_chinese(encoding: str) -> bool:
+    return b"?" not in "中文".encode(encoding, errors="replace")
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Leave either the old file or the whole new one, whenever the process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)

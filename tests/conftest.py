@@ -12,7 +12,7 @@ import pytest
 import torch
 from hypothesis import settings
 
-from nbutils.corpora import catalogue, load_corpus, models
+from nbutils.corpora import catalogue, downloads, load_corpus, models
 from nbutils.tools.notebooks import find_lessons, read_notebook, tagged
 from nbutils.translation import Translator, recipe_for, shipped_checkpoint
 
@@ -32,7 +32,7 @@ def need():
     def fetch(name):
         try:
             return models.fetch_model(name) if name in models.MODELS else catalogue.fetch(name)
-        except catalogue.Unavailable as error:
+        except downloads.Unavailable as error:
             (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
     return fetch

@@ -1,4 +1,8 @@
+import sys
+
 import pytest
+
+from nbutils.corpora import catalogue_pairs, load_documents, read_pairs
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -37,6 +41,7 @@ def test_fetch_makes_a_mirror(nbutils, need, tmp_path):
         ("translate --model . hello", "not a whole checkpoint"),
         ("correct --model . hello", "not a whole checkpoint"),
         ("translate --to fr hello", "choose en or zh"),
+        ("translate --encoding chinese-ish hello", "Unknown encoding 'chinese-ish'"),
         ("data show absent.tsv", "no file at absent.tsv"),
         ("data fetch absent", "Unknown corpus 'absent'"),
     ],
@@ -55,3 +60,28 @@ def test_twenty_pairs_of_ones_own_train_and_run_a_lesson(nbutils, small_corpus, 
     assert done.returncode == 0 and "read 20 pairs" in done.stderr and (tmp_path / "mine/model.safetensors").exists()
     done = nbutils("run", "04", "--data", "句子.csv", cwd=tmp_path)
     assert done.returncode == 0 and "other data" in done.stderr
+
+
+def test_input_with_nothing_to_translate_points_to_the_two_options_that_settle_it(nbutils):
+    doubtful = "谢谢".encode("gbk")  # which is valid UTF-8 too
+    for stdin in (doubtful, b"Do you like Tom?\n"):
+        assert "Nothing was translated, since the input has no Chinese: see --to and --encoding" in (
+            nbutils("translate", stdin=stdin).stderr
+        )
+    done = nbutils("translate", "--encoding", "gbk", stdin=b"A title\n" + doubtful)
+    assert done.stdout.startswith("A title\nThank") and done.stderr == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows passes arguments as text")
+def test_an_argument_is_read_in_a_locale_that_knows_no_chinese(nbutils, ascii_locale):
+    assert nbutils("translate", "我认识汤姆。", **ascii_locale).stdout == "I know Tom.\n"
+
+
+def test_a_stated_encoding_is_for_the_users_file_and_not_the_catalogues(nbutils, need, tmp_path, monkeypatch):
+    (path := tmp_path / "pairs.tsv").write_bytes("谢谢\tThanks".encode("gbk"))
+    assert nbutils("data", "show", path, "--encoding", "gbk").stdout == "谢谢\tThanks\n"
+    assert read_pairs(path, encoding="gbk") == [("谢谢", "Thanks")]
+    need("ntrex"), need("law")
+    usual = catalogue_pairs("ntrex"), load_documents("law")
+    monkeypatch.setenv("NBUTILS_ENCODING", "utf-16")
+    assert (catalogue_pairs("ntrex"), load_documents("law")) == usual

@@ -51,7 +51,7 @@ def load_released(
     """`name` is bert-base-uncased or bert-base-chinese: about 400 MB each, downloaded once."""
     files = fetch_model(name)
     try:
-        config, casing = (json.loads(read_text(files[file])) for file in ("config.json", "tokenizer_config.json"))
+        config, casing = (json.loads(files[file].read_bytes()) for file in ("config.json", "tokenizer_config.json"))
         settings = BertSettings(
             width=config["hidden_size"],
             heads=config["num_attention_heads"],
@@ -60,7 +60,7 @@ def load_released(
             max_length=config["max_position_embeddings"],
         )
         # Not str.splitlines: the Chinese vocabulary has U+2028 as a token.
-        tokenizer = WordPiece(split_lines(read_text(files["vocab.txt"])), casing["do_lower_case"], spell)
+        tokenizer = WordPiece(split_lines(read_text(files["vocab.txt"], "utf-8")), casing["do_lower_case"], spell)
         weights = safetensors.torch.load_file(files["model.safetensors"])
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise damaged_model(name, files["config.json"]) from error

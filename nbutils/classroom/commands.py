@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from nbutils.errors import log
+from nbutils.tools.options import Encoding
 
 export = typer.Typer(help="Make handouts, slides or a site from the lessons.", no_args_is_help=True)
 
@@ -59,6 +60,7 @@ def grade(
     paths: Annotated[list[Path], Argument(help="Notebooks, folders with a subfolder for each student, or zips.")],
     out: Out = Path("runs", "grades"),
     seconds: Annotated[float, Option(min=0.1, help="The time limit for each exercise.")] = 10,
+    encoding: Encoding = None,
 ) -> None:
     """Mark students' notebooks. This runs their code as you: it is no sandbox."""
     from nbutils.classroom import grading

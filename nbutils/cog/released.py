@@ -13,7 +13,6 @@ from nbutils.bert.data import join_segments
 from nbutils.cog.model import CoG, CogSettings, PhraseEncoder, PrefixEncoder
 from nbutils.cog.tokenizer import ByteTokenizer
 from nbutils.corpora.models import damaged_model, fetch_model
-from nbutils.readers.text_files import read_text
 from nbutils.training import load_weights
 from nbutils.transformer import EncoderLayer, Roles, TransformerSettings, block_roles
 
@@ -52,7 +51,7 @@ def _our_weights(released: dict[str, Tensor]) -> dict[str, Tensor]:
 def released_tokenizer(name: str) -> ByteTokenizer:
     path = fetch_model(name)["tokenizer.json"]
     try:
-        return ByteTokenizer(json.loads(read_text(path)))
+        return ByteTokenizer(json.loads(path.read_bytes()))
     except Exception as error:  # the library raises a bare Exception
         raise damaged_model(name, path) from error
 
@@ -61,7 +60,7 @@ def load_gpt2(name: str, device: torch.device | str = "cpu") -> tuple[PrefixEnco
     """`name` is distilgpt2 (350 MB) or gpt2 (550 MB), downloaded once."""
     files, tokenizer = fetch_model(name), released_tokenizer(name)
     try:
-        config = json.loads(read_text(files["config.json"]))
+        config = json.loads(files["config.json"].read_bytes())
         settings = TransformerSettings(
             width=config["n_embd"],
             heads=config["n_head"],

@@ -2,34 +2,23 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
-import requests
-
+from nbutils.corpora.downloads import RemoteFile, Unavailable, Unreachable, download
 from nbutils.errors import CourseError
 from nbutils.files import cache_folder, write_atomically
+from nbutils.readers.text_files import read_text
 
 MIRROR_VARIABLE = "NBUTILS_DATA_MIRROR"
-_TIMEOUT_SECONDS = 8
+_GITHUB = re.compile(r"https://raw\.githubusercontent\.com/([^/]+/[^/]+)/([0-9a-f]{40})/")
 _KINDS = {
     "pairs": "sentence pairs",
     "text": "running text",
     "corrections": "corrections",
     "reference": "reference files",
 }
-
-
-class Unavailable(CourseError):
-    """A catalogue file cannot be had."""
-
-
-@dataclass(frozen=True)
-class RemoteFile:
-    file: str
-    sha256: str
-    url: str
 
 
 @dataclass(frozen=True)
@@ -39,6 +28,7 @@ class Entry:
     credit: str
     files: tuple[RemoteFile, ...]
     holds: str = "pairs"  # or running "text", "corrections", or "reference" files that are never trained on
+    encoding: str = "utf-8"
 
     @property
     def attribution(self) -> str:
@@ -61,42 +51,40 @@ def fetch(name: str, to: Path | None = None) -> list[Path]:
     """The hash-checked files of a corpus. With `to`, they are copied there, laid out as a mirror."""
     if name not in CATALOGUE:
         raise CourseError(f"Unknown corpus {name!r}: the catalogue has {', '.join(CATALOGUE)}.")
-    paths = []
-    for remote in CATALOGUE[name].files:
-        mirror = os.environ.get(MIRROR_VARIABLE)
-        path = _from_mirror(remote, Path(mirror).expanduser()) if mirror else _download(remote)
-        if to is not None and not _is_whole(to / remote.file, remote):
-            write_atomically(to / remote.file, path.read_bytes())
-        paths.append(path if to is None else to / remote.file)
-    return paths
+    return [copied(remote, _find(remote), to) for remote in CATALOGUE[name].files]
 
 
-def _is_whole(path: Path, remote: RemoteFile) -> bool:
-    return path.is_file() and pooch.file_hash(str(path)) == remote.sha256
+def texts(name: str) -> list[str]:
+    return [read_text(path, CATALOGUE[name].encoding) for path in fetch(name)]
 
 
-def _from_mirror(remote: RemoteFile, mirror: Path) -> Path:
-    path = mirror / remote.file
-    if not _is_whole(path, remote):
-        problem = "has the wrong hash in" if path.exists() else "is missing from"
-        raise Unavailable(f"{remote.file} {problem} {MIRROR_VARIABLE}: put a copy of {remote.url} at {path}.")
+def mirror() -> Path | str | None:
+    """A folder, a URL, or None."""
+    named = os.environ.get(MIRROR_VARIABLE, "").strip()
+    return named.rstrip("/") if re.match("(?i)https?://", named) else Path(named).expanduser() if named else None
+
+
+def addresses(remote: RemoteFile) -> list[str]:
+    """The class's mirror, the file's home on GitHub, and jsDelivr, which serves every commit of GitHub."""
+    public = [remote.url, _GITHUB.sub(r"https://cdn.jsdelivr.net/gh/\1@\2/", remote.url)]
+    own = [f"{source}/{remote.file}"] if isinstance(source := mirror(), str) else []
+    return list(dict.fromkeys(own + public))
+
+
+def _find(remote: RemoteFile) -> Path:
+    if isinstance(folder := mirror(), Path):
+        return from_folder(remote, folder)
+    return download(remote, addresses(remote), cache_folder() / "corpora" / remote.file)
+
+
+def from_folder(remote: RemoteFile, folder: Path) -> Path:
+    if not remote.is_at(path := folder / remote.file):
+        error, problem = (Unavailable, "has the wrong hash in") if path.exists() else (Unreachable, "is missing from")
+        raise error(f"{remote.file} {problem} {MIRROR_VARIABLE}: put a copy of {remote.url} at {path}.")
     return path
 
 
-def _download(remote: RemoteFile) -> Path:
-    path = cache_folder() / "corpora" / remote.file
-    if _is_whole(path, remote):
-        return path
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-        pooch.retrieve(remote.url, remote.sha256, fname=path.name, path=path.parent, downloader=downloader)
-    except (requests.RequestException, ValueError) as error:
-        if not _is_whole(path, remote):  # another run may have fetched it meanwhile
-            path.unlink(missing_ok=True)
-        problem = "could not be downloaded" if isinstance(error, OSError) else "arrived with the wrong hash"
-        raise Unavailable(f"{remote.file} {problem}: put a copy of {remote.url} at {path}.") from error
-    except OSError as error:
-        advice = "set NBUTILS_CACHE to another folder"
-        raise Unavailable(f"{remote.file} cannot be saved in {path.parent} ({error.strerror}): {advice}.") from error
-    return path
+def copied(remote: RemoteFile, path: Path, to: Path | None) -> Path:
+    if to is not None and not remote.is_at(to / remote.file):
+        write_atomically(to / remote.file, path.read_bytes())
+    return path if to is None else to / remote.file

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from nbutils.corpora.catalogue import fetch
+from nbutils.corpora.catalogue import texts
 from nbutils.readers import Spelling
-from nbutils.readers.text_files import read_text, split_lines
+from nbutils.readers.text_files import split_lines
 from nbutils.text.pinyin import syllables
 from nbutils.text.script import simplified_characters
 
@@ -38,7 +38,7 @@ def _merged(rows: Iterable[tuple[str, str]]) -> dict[str, str]:
 @cache
 def official_confusions() -> ConfusionSets:
     """The SIGHAN 2013 organisers' sets. The list that circulates with Wang271K holds test errors, and is not used."""
-    sounds, shapes = (split_lines(read_text(path)) for path in fetch("sighan-official")[:2])
+    sounds, shapes = map(split_lines, texts("sighan-official")[:2])
     # Four columns of sounds follow the key; the fifth, same radical and stroke count, is neither sound nor shape.
     sound = _merged((cells[0], "".join(cells[1:5])) for cells in (line.split("\t") for line in sounds[1:]))
     return ConfusionSets(sound, _merged((line[0], line[2:]) for line in shapes if line))

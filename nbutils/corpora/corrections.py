@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from nbutils.corpora.catalogue import CATALOGUE, Unavailable, fetch
+from nbutils.corpora.catalogue import CATALOGUE, fetch
 from nbutils.corpora.confusion import ConfusionSets, homophones, misspell, official_confusions
+from nbutils.corpora.downloads import Unreachable
 from nbutils.corpora.loading import describe, load_corpus, real_or_starter
 from nbutils.corpora.pairs import Source
 from nbutils.corpora.starter import starter_sentences
@@ -28,7 +29,9 @@ class Corrections(Source):
     confusions: ConfusionSets = field(repr=False)
 
 
-def load_corrections(data: str = "auto", notify: Callable[[str], None] = log.warning) -> Corrections:
+def load_corrections(
+    data: str = "auto", notify: Callable[[str], None] = log.warning, *, encoding: str | None = None
+) -> Corrections:
     """By default SIGHAN: its three training sets less a dev part, and the 2015 test set."""
     if data == "auto":
         return real_or_starter(load_corrections, notify)
@@ -37,22 +40,23 @@ def load_corrections(data: str = "auto", notify: Callable[[str], None] = log.war
         made = misspell([sentence.pair.zh for sentence in starter_sentences()], homophones())
         return _divide(*about, made, homophones())
     if data == "real" or data in CATALOGUE:
-        *earlier, latest, test = (read_corrections(path, quiet=True) for path in fetch("sighan"))
+        encoding = CATALOGUE["sighan"].encoding
+        *earlier, latest, test = (read_corrections(path, quiet=True, encoding=encoding) for path in fetch("sighan"))
         dev = _with_clean_twins(_blocks(latest, 5, 0))
         train = _unleaked([pair for part in (*earlier, latest) for pair in part], dev + test)
         return Corrections(*about, train, dev, test, official_confusions())
     try:
         confusions = official_confusions()
-    except Unavailable as error:
+    except Unreachable as error:
         notify(f"Using plain homophones as confusion sets, because {error}")
         confusions = homophones()
-    return _divide(*about, _read_own(Path(data)), confusions)
+    return _divide(*about, _read_own(Path(data), encoding), confusions)
 
 
-def with_file(corpus: Corrections, path: Path | str) -> Corrections:
+def with_file(corpus: Corrections, path: Path | str, *, encoding: str | None = None) -> Corrections:
     """Also train on a file of corrections, such as Wang271K's train.sgml."""
     path = Path(path).expanduser()
-    added = _unleaked(pairs := _read_own(path), corpus.dev + corpus.test)
+    added = _unleaked(pairs := _read_own(path, encoding), corpus.dev + corpus.test)
     log.warning(f"{path.name}: training on {len(added):,}; {len(pairs) - len(added):,} hold a dev or test sentence.")
     return replace(corpus, name=f"{corpus.name} + {path.name}", kind="other", train=corpus.train + added)
 
@@ -84,8 +88,8 @@ def _unleaked(train: Sequence[Spelling], held_out: Sequence[Spelling]) -> list[S
     return [pair for pair in train if pair not in leaked]
 
 
-def _read_own(path: Path) -> list[Spelling]:
-    return [Spelling(*map(simplified_characters, pair)) for pair in read_corrections(path)]
+def _read_own(path: Path, encoding: str | None) -> list[Spelling]:
+    return [Spelling(*map(simplified_characters, pair)) for pair in read_corrections(path, encoding=encoding)]
 
 
 def _blocks(pairs: Sequence[Spelling], every: int, first: int) -> list[Spelling]:

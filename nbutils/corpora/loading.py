@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from nbutils.corpora.catalogue import CATALOGUE, Unavailable, check_holds, fetch
+from nbutils.corpora.catalogue import CATALOGUE, check_holds, fetch
+from nbutils.corpora.downloads import Unreachable
 from nbutils.corpora.pairs import Corpus, clean, simplified, split_pairs
 from nbutils.corpora.starter import CREDIT, starter_sentences
 from nbutils.errors import CourseError, log
@@ -29,7 +30,7 @@ def real_or_starter(load: Callable[[str], T], notify: Callable[[str], None]) -> 
     """What `auto` means."""
     try:
         return load("real")
-    except Unavailable as error:
+    except Unreachable as error:
         notify(f"Using the synthetic STARTER DATA, because {error}")
         return load("starter")
 
@@ -48,17 +49,19 @@ def catalogue_pairs(name: str) -> list[Pair]:
     """Every pair of a catalogue corpus, as written."""
     check_holds(name, "pairs")
     files = fetch(name)
-    entries = pair_entries(files[0].parent) if name == "iwslt15" else pair_entries(*files)
+    entries = pair_entries(*([files[0].parent] if name == "iwslt15" else files), encoding=CATALOGUE[name].encoding)
     return [entry.value for entry in sift(entries, name, "pairs", quiet=True)]
 
 
-def load_corpus(data: str = "auto", notify: Callable[[str], None] = log.warning) -> Corpus:
+def load_corpus(
+    data: str = "auto", notify: Callable[[str], None] = log.warning, *, encoding: str | None = None
+) -> Corpus:
     """`data` is auto, real, starter, a catalogue name or a path. `notify` is told if auto has to fall back."""
     if data == "auto":
         return real_or_starter(load_corpus, notify)
     name, kind, credit = describe(data, "tatoeba", "pairs")
     if data not in DATA_NAMES:
-        return _own_corpus(name, credit, Path(data).expanduser())
+        return _own_corpus(name, credit, Path(data).expanduser(), encoding)
     pairs = [sentence.pair for sentence in starter_sentences()] if data == "starter" else catalogue_pairs(name)
     return _divide(name, kind, credit, clean(pairs))
 
@@ -67,8 +70,8 @@ def _tidied(pair: Pair) -> Pair:
     return simplified(Pair(*map(one_spelling, pair)))
 
 
-def _own_corpus(name: str, credit: str, path: Path) -> Corpus:
-    entries = pair_entries(path)
+def _own_corpus(name: str, credit: str, path: Path, encoding: str | None) -> Corpus:
+    entries = pair_entries(path, encoding=encoding)
     part_of = {source: iwslt_part(source) for source in {entry.source for entry in entries}}
     if set(part_of.values()) != {"train", "dev", "test"}:
         kept = sift(without_repeats(tracked(entries, "Simplifying"), _tidied), str(path), "pairs")

@@ -1,65 +1,79 @@
-"""Released models: where their files come from."""
+"""Pre-trained models: where their files come from. Each is checked, since our weights fit one BERT and no other."""
 
+import json
 import logging
-import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from nbutils.corpora.catalogue import MIRROR_VARIABLE, Unavailable
+from nbutils.corpora.catalogue import MIRROR_VARIABLE, copied, from_folder, mirror
+from nbutils.corpora.downloads import RemoteFile, Unavailable, Unreachable, download, first_cause
 from nbutils.errors import CourseError
-from nbutils.files import write_atomically
+from nbutils.files import cache_folder
 
 
 class Released(NamedTuple):
     repository: str
+    revision: str
     licence: str
-    files: tuple[str, ...]
+    files: dict[str, dict]  # each one's sha256 and size
 
 
-_BERT_FILES = ("config.json", "tokenizer_config.json", "vocab.txt", "model.safetensors")
-_GPT2_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MODELS = {
-    "bert-base-uncased": Released("google-bert/bert-base-uncased", "Apache 2.0", _BERT_FILES),
-    "bert-base-chinese": Released("google-bert/bert-base-chinese", "Apache 2.0", _BERT_FILES),
-    "distilgpt2": Released("distilbert/distilgpt2", "Apache 2.0", _GPT2_FILES),
-    "gpt2": Released("openai-community/gpt2", "MIT", _GPT2_FILES),
+    name: Released(**entry) for name, entry in json.loads(Path(__file__).with_name("models.json").read_bytes()).items()
 }
 PAPER_ONLY = ("gpt2",)  # fetched only when named
 
 
 def fetch_model(name: str, to: Path | None = None) -> dict[str, Path]:
-    """A model's files by name: from the mirror if it has them, else from Hugging Face's cache or its hub.
+    """A model's hash-checked files by name: from the mirror if it has them, else from Hugging Face's cache or its hub.
 
     With `to`, they are copied there, laid out as a mirror.
     """
     if name not in MODELS:
         raise CourseError(f"Unknown model {name!r}: choose from {', '.join(MODELS)}.")
-    mirror = os.environ.get(MIRROR_VARIABLE)
-    files = {file: Path(mirror or "", "models", name, file).expanduser() for file in MODELS[name].files}
-    if not mirror or not all(path.is_file() for path in files.values()):
-        files = {file: _from_hub(name, file) for file in files}
-    if to is None:
-        return files
-    for file, path in files.items():
-        write_atomically(to / "models" / name / file, path.read_bytes())
-    return {file: to / "models" / name / file for file in files}
+    model, paths = MODELS[name], {}
+    for file, facts in model.files.items():
+        url = f"https://huggingface.co/{model.repository}/resolve/{model.revision}/{file}"
+        remote = RemoteFile(f"models/{name}/{file}", url=url, **facts)
+        paths[file] = copied(remote, _find(name, file, remote), to)
+    return paths
 
 
 def damaged_model(name: str, file: Path) -> CourseError:
     return CourseError(f"The files in {file.parent} are damaged: fetch {name} again.")
 
 
-def _from_hub(name: str, file: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def _find(name: str, file: str, remote: RemoteFile) -> Path:
+    if isinstance(source := mirror(), Path):
+        with suppress(Unreachable):
+            return from_folder(remote, source)
+    from huggingface_hub import try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(MODELS[name].repository, file), str):
-        return Path(cached)
+    cached = try_to_load_from_cache(MODELS[name].repository, file, revision=MODELS[name].revision)
+    for path in (ours := cache_folder() / remote.file, cached):
+        if isinstance(path, str | Path) and remote.is_at(Path(path)):
+            return Path(path)
+    if isinstance(source, str):
+        with suppress(Unavailable):
+            return download(remote, [f"{source}/{remote.file}"], ours)
+    if not remote.is_at(path := _from_hub(name, file, again=isinstance(cached, str))):
+        raise Unavailable(
+            f"{file} of {name} arrived with the wrong hash: set HF_ENDPOINT to another mirror, or unset it."
+        )
+    return path
+
+
+def _from_hub(name: str, file: str, again: bool) -> Path:
+    from huggingface_hub import hf_hub_download
+
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    model = MODELS[name]
     try:
-        return Path(hf_hub_download(MODELS[name].repository, file))
+        return Path(hf_hub_download(model.repository, file, revision=model.revision, force_download=again))
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the system's
         raise Unavailable(
-            f"{name} could not be downloaded ({type(error).__name__}): set HF_ENDPOINT to a mirror of Hugging Face, "
-            f"or put {', '.join(MODELS[name].files)} from {MODELS[name].repository} "
+            f"{name} {'is damaged, and ' * again}could not be downloaded ({first_cause(error)}): set HF_ENDPOINT to a "
+            f"mirror of Hugging Face, or put {', '.join(model.files)} from {model.repository} "
             f"in models/{name} under {MIRROR_VARIABLE}."
         ) from error

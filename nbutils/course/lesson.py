@@ -22,11 +22,12 @@ from nbutils.corpora import (
     load_documents,
     load_text,
 )
-from nbutils.corpora.catalogue import Unavailable
+from nbutils.corpora.downloads import Unavailable
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
 from nbutils.plots import notice
 from nbutils.plots.html import rounded, table_html
 from nbutils.plots.style import use_course_style
+from nbutils.training import choose_device
 from nbutils.training.formats import FORMAT_VERSION
 
 FIGURES_MIME = "application/vnd.nbutils.figures+json"
@@ -123,4 +124,4 @@ def start_lesson(**parameters: Any) -> Lesson:
     torch.manual_seed(seed)
     torch.set_printoptions(precision=2, sci_mode=False, linewidth=110)
     use_course_style()
-    return Lesson(profile, data, seed, device, options)
+    return Lesson(profile, data, seed, choose_device(device, profile=profile), options)

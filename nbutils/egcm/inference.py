@@ -14,7 +14,13 @@ from torch import Tensor
 from nbutils.bert import Bert, WordPiece, load_released
 from nbutils.egcm.alphabet import Alphabet
 from nbutils.egcm.detection import BATCH_TOKENS, guidance
-from nbutils.egcm.lines import in_own_script, same_word, windows
+from nbutils.egcm.lines import (
+    in_own_script,
+    put_back,
+    same_word,
+    windows,
+    without_spacing,
+)
 from nbutils.egcm.model import Egcm, EgcmSettings
 from nbutils.egcm.reading import Reading, read, stack
 from nbutils.text.batching import by_length
@@ -142,7 +148,8 @@ class Corrector:
 
     def correct(self, lines: Sequence[str], passes: int = 3) -> list[str]:
         """A line of the same length for each line, whatever it holds. Only Chinese characters ever change."""
-        simplified = [simplified_characters(line) for line in lines]
+        compact = [without_spacing(line) for line in lines]
+        simplified = [simplified_characters(text) for text, _ in compact]
         cut = [windows(line) for line in simplified]
         pieces = list(
             dict.fromkeys(
@@ -161,4 +168,5 @@ class Corrector:
         corrected = (
             "".join(mended.get(piece, piece) for piece in line) for line in cut
         )
-        return list(map(in_own_script, lines, simplified, corrected))
+        own = map(in_own_script, (text for text, _ in compact), simplified, corrected)
+        return list(map(put_back, lines, own, (places for _, places in compact)))

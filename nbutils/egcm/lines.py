@@ -1,8 +1,9 @@
 """From a user's line to pieces that BERT can read, and from its corrections back to the line."""
 
 import re
+from collections.abc import Sequence
 
-from nbutils.text.script import simplified_characters, traditional_characters
+from nbutils.text.script import is_spaced, simplified_characters, traditional_characters, unspaced
 
 WINDOW = 126
 _BREAKS = (re.compile(r".*[。！？!?；;\n]", re.S), re.compile(r".*[，、,：:\s]", re.S))
@@ -17,6 +18,16 @@ def windows(line: str, limit: int = WINDOW) -> list[str]:
         pieces.append(line[start:end])
         start = end
     return [*pieces, line[start:]]
+
+
+def without_spacing(line: str) -> tuple[str, Sequence[int]]:
+    """What BERT should read of the line, and where each of those characters stands in it."""
+    return unspaced(line) if is_spaced(line) else (line, range(len(line)))
+
+
+def put_back(line: str, text: str, places: Sequence[int]) -> str:
+    new = dict(zip(places, text, strict=True))
+    return "".join(new.get(place, old) for place, old in enumerate(line))
 
 
 def in_own_script(line: str, simplified: str, corrected: str) -> str:

@@ -2,23 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations, starmap
 from pathlib import Path
 from typing import NamedTuple
 
-from nbutils.errors import CourseError
+from nbutils.errors import CourseError, log
 from nbutils.readers.entries import Entry, LeftOut, NothingFound, from_any, sift, without_notes
 from nbutils.readers.markup import Element, elements, plain_text
 from nbutils.readers.tables import Table, cell_at, sample_of, tables_in, with_header
 from nbutils.readers.text_files import check_line_lengths, split_lines, text_of
-from nbutils.readers.unpacking import File, files_at
-from nbutils.text.script import has_chinese, simplified_characters
+from nbutils.readers.unpacking import File, check_rows, files_at
+from nbutils.text.script import HAN, has_chinese, is_spaced, simplified_characters, unspaced
 
 MAX_LENGTH = 500  # BERT reads at most 512 tokens
-_WRITTEN = re.compile(
-    "written|wrong|incorrect|error|mis|typo|orig|raw|source|src|input|before|student|^[错误原病]|改前|^学生"
-)
-_CORRECT = re.compile("(?<!in)correct|right|target|tgt|trg|output|after|^[改纠修订更]?正|改后")
+_NOUN = "(?=$|[的句文字词始本稿版法解例])"  # one character alone begins too many sentences
+# What a header may say of its column, and whether that is the sentence as written (-1) or as corrected (1).
+# Words that turn another word round come first, and decide alone.
+_TURNING = {
+    -1: r"\b(un|in|non ?|not (yet )?|pre ?|to (be )?|for |needs? )(correct|fix|edit|revis)|before"
+    "|[改正错对订辑]之?前|[未待需]要?经?[改纠修订更校]|不正确|不对",
+    1: r"after|\bpost ?(correct|edit)|(error|typo|mistake) ?free|\b(no|without) (error|typo|mistake)"
+    "|[改正错对订辑][之过]?后|已经?[改纠修订更校]|(无|没有)[错误]",
+}
+_PLAIN = {
+    -1: "written|wrong|error|mis|typo|orig|raw|source|src|input|student|learner|nois[ey]|corrupt"
+    f"|错误|错别|有[错误]|语病|学生|输入|^[错误原病源]{_NOUN}",
+    1: r"correct|right|target|tgt|trg|output|fixed|revis|edited|gold|answer|clean|\bref(erence)?\b|\btruth"
+    f"|正确|[改纠修订更校]正|修[改订]|答案|参考|标准|目标|输出|^[正对]{_NOUN}",
+}
 _SIGHAN_INPUT = re.compile(r"\(\w+=([^()\s]+)\)\s*(.*)")
 _UNEQUAL, _MISPLACED = LeftOut("of unequal length"), LeftOut("whose mistake is not at its LOCATION")
 _BROKEN = LeftOut("with a tag missing")
@@ -35,15 +47,16 @@ class Spelling(NamedTuple):
         return [place for place, (a, b) in enumerate(zip(self.written, self.correct, strict=True)) if a != b]
 
 
-def read_corrections(path: Path | str, *, quiet: bool = False) -> list[Spelling]:
+def read_corrections(path: Path | str, *, quiet: bool = False, encoding: str | None = None) -> list[Spelling]:
     """A file, a folder or an archive. What is left out is logged, and unless `quiet`, also what is read."""
-    files = without_notes(files_at(path := Path(path).expanduser()))
+    files = without_notes(files_at(path := Path(path).expanduser(), encoding=encoding))
     if len(files) == 1 and (truth := path.with_name(_truth_name(path.name))) != path and truth.is_file():
-        files += files_at(truth)
+        files += files_at(truth, encoding=encoding)
+    check_rows(files, path)
     by_name = {file.name: file for file in files}
     truths = {name: by_name[wanted] for name in by_name if name != (wanted := _truth_name(name)) and wanted in by_name}
     used = {truth.name for truth in truths.values()}
-    entries = from_any([file for file in files if file.name not in used], lambda f: _read(f, truths.get(f.name)))
+    entries = from_any([file for file in files if file.name not in used], lambda f: _read(f, truths.get(f.name), quiet))
     return [entry.value for entry in sift(map(_checked, entries), str(path), "corrections", quiet)]
 
 
@@ -66,7 +79,7 @@ def _checked(entry: Entry) -> Entry:
     return entry
 
 
-def _read(file: File, truth: File | None) -> Iterator[Entry] | list[Entry]:
+def _read(file: File, truth: File | None, quiet: bool) -> Iterator[Entry] | list[Entry]:
     if b"<SENTENCE" in file.opening:
         return (Entry(file.name, block.line, _wang(block)) for block in elements(text_of(file), "SENTENCE"))
     if b"<ESSAY" in file.opening:
@@ -75,30 +88,39 @@ def _read(file: File, truth: File | None) -> Iterator[Entry] | list[Entry]:
         if truth is None:
             raise NothingFound(f"{file.name} is a SIGHAN test input, and its Truth file is not beside it.")
         return _sighan_test(file, truth)
-    return from_any(tables_in(file), _table_rows)
+    return from_any(tables_in(file), partial(_table_rows, quiet=quiet))
 
 
 def _role(head: str) -> int:
     """-1 if a header names the sentence as written, 1 if as corrected, and otherwise 0."""
-    head = simplified_characters(head).lower()
-    if has_chinese(head) and (len(head) > 6 or not head.isalpha()):
+    if len(head) > 60 or re.search(f"[。，？！]|[{HAN}]{{11}}", head):
         return 0
-    return bool(_CORRECT.search(head)) - bool(_WRITTEN.search(head))
+    head = re.sub(r"[\W_]+", " ", simplified_characters(head).lower()).strip()
+    turned, plain = ([role for role in words if re.search(words[role], head)] for words in (_TURNING, _PLAIN))
+    return sum(turned or plain)
 
 
-def _names_columns(cells: list[str]) -> bool:
-    return len(set(map(_role, cells))) > 1
+def _names_columns(cells: list[str]) -> int:
+    """How many of the two it names. A sentence beside its correction names none, whatever words it holds."""
+    named = len(set(map(_role, cells)) - {0})
+    twins = any(
+        _alike(a, b) and (_role(a) == _role(b) != 0 or (len(a) > 2 and sum(map(str.__ne__, a, b)) < 2))
+        for a, b in combinations(cells, 2)
+    )
+    return 0 if twins and named < 2 else named
 
 
 def _could_be_correction(cells: list[str]) -> bool:
-    return not {-1, 1} <= set(map(_role, cells)) and any(starmap(_alike, combinations(cells, 2)))
+    named = _names_columns(cells) == 2 or _names_columns(list(filter(has_chinese, cells)))
+    return not named and any(starmap(_alike, combinations(cells, 2)))
 
 
 def _alike(one: str, other: str) -> bool:
+    one, other = one.replace(" ", ""), other.replace(" ", "")
     return has_chinese(one) and len(one) == len(other) and any(map(str.__eq__, one, other))
 
 
-def _table_rows(table: Table) -> Iterator[Entry]:
+def _table_rows(table: Table, quiet: bool) -> Iterator[Entry]:
     """The two Chinese columns that are most alike. The written one is the first, unless a header says otherwise."""
     by_key = table.keys and not table.keys[0].isdigit()  # JSON's keys come in no order, so they must say which is which
     table = with_header(table, _names_columns, _could_be_correction)
@@ -115,14 +137,28 @@ def _table_rows(table: Table) -> Iterator[Entry]:
     named = [columns for columns, count in likeness.items() if count and roles[columns[0]] * roles[columns[1]] == -1]
     best = named or [columns for columns in best if roles[columns[0]] != roles[columns[1]]] or best
     written, correct = sorted(best[0], key=roles.__getitem__)
-    if len(best) > 1 or (by_key and roles[written] == roles[correct]):
+    if len(best) > 1 or (roles[written] == roles[correct] and (by_key or roles[written])):
         raise CourseError(f"In {table.name}, the columns are ambiguous: name two of them written and correct.")
+    untold = not quiet and not roles[written] and not roles[correct]
     for source, line, cells in table.rows:
-        yield Entry(
-            source,
-            line,
-            cells if isinstance(cells, LeftOut) else Spelling(cell_at(cells, written), cell_at(cells, correct)),
-        )
+        if isinstance(cells, LeftOut):
+            yield Entry(source, line, cells)
+            continue
+        pair = Spelling(cell_at(cells, written), cell_at(cells, correct))
+        if _role(pair.written) == 1 and _role(pair.correct) == -1:
+            raise CourseError(
+                f"Line {line} of {table.name} names the columns the other way round: divide the file there."
+            )
+        if any(map(is_spaced, pair)):
+            pair = Spelling(*(unspaced(text)[0] for text in pair))
+        if untold and _alike(*pair) and len(pair.written) == len(pair.correct) and pair.errors:
+            before, after = (text[max(0, pair.errors[0] - 2) : pair.errors[0] + 3] for text in pair)
+            log.warning(
+                f"{table.name} has no header, so line {line} corrects {before} to {after}. "
+                "If that is backwards, name the columns correct and written."
+            )
+            untold = False
+        yield Entry(source, line, pair)
 
 
 def _fields(block: str, tag: str) -> list[str]:

@@ -7,17 +7,15 @@ from nbutils.readers.text_files import one_spelling, split_lines, text_of
 from nbutils.readers.unpacking import files_at
 
 MAX_MILLION_CHARACTERS = 50
-
-
 _SUFFIXES = (".txt", ".md")
 
 
-def read_texts(path: Path | str) -> list[str]:
+def read_texts(path: Path | str, *, encoding: str | None = None) -> list[str]:
     """A text file, or each text file in a folder or an archive, with nothing held out."""
     if not (path := Path(path).expanduser()).exists():
         raise CourseError(f"There is no file or folder at {path}.")
     texts, size = [], 0
-    for file in files_at(path, _SUFFIXES):
+    for file in files_at(path, _SUFFIXES, encoding):
         texts.append(text_of(file))
         if (size := size + len(texts[-1])) > MAX_MILLION_CHARACTERS * 10**6:
             raise CourseError(f"{path} holds more than the limit of {MAX_MILLION_CHARACTERS} million characters.")

@@ -74,12 +74,12 @@ def _languages_named(cells: list[str]) -> set[str]:
     return {language for language, names in _NAMES.items() for cell in cells if _is_name(cell, names)}
 
 
-def _names_columns(cells: list[str]) -> bool:
-    """Two names for one language, as in a dictionary's entry for 中文, count once."""
+def _names_columns(cells: list[str]) -> int:
+    """0 if it does not, and more for each language that it names. Two names for one, as in a dictionary, count once."""
     others = sum(
         _is_name(cell, f"{_ROLES}|{_FILLERS}|{_ASIDES}|{_NEVER}") and not _is_name(cell, _LANGUAGES) for cell in cells
     )
-    return len(_languages_named(cells)) + others >= 2
+    return 1 + languages if (languages := len(_languages_named(cells))) + others >= 2 else 0
 
 
 def _could_be_pair(cells: list[str]) -> bool:
@@ -119,6 +119,15 @@ def _candidates(columns: list[_Column], language: str) -> list[_Column]:
     return _narrowed(left, lambda column: 2 * column.variety > most, lambda column: column.headed(_ROLES))
 
 
+def _missing(table: Table) -> str:
+    rows = sample_of(table)
+    if not any(has_chinese(cell) for row in rows for cell in row):
+        return "if its Chinese became ???, save it as UTF-8" if "??" in str(rows[:5]) else "it has no Chinese column"
+    if 2 * sum(any(map(_is_english, row)) for row in rows) <= len(rows):
+        return "it has no English column"
+    return "docs/own-data.md has the formats"
+
+
 def _find_columns(table: Table) -> list[int]:
     columns = _columns(table)
     chinese, english = (_candidates(columns, language) for language in Pair._fields)
@@ -130,8 +139,7 @@ def _find_columns(table: Table) -> list[int]:
         lambda choice: choice[1].mostly(lambda cell: cell.count(" ") > 1),
     )
     if not choices:
-        lost = "??" in str(table.rows[:5])
-        advice = "if its Chinese became ???, save it as UTF-8" if lost else "docs/own-data.md has the formats"
+        advice = _missing(table)
         if bad := next((row for row in table.rows[1:] if isinstance(row.value, LeftOut) and row.value != HEADER), None):
             advice = f"line {bad.line} is one {bad.value}; {advice}"
         raise NothingFound(f"Found no Chinese-English pairs in {table.name}: {advice}.")

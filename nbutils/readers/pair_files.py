@@ -9,29 +9,30 @@ from nbutils.readers.entries import Entry, LeftOut, NothingFound, Pair, from_any
 from nbutils.readers.markup import elements, plain_text, without_comments
 from nbutils.readers.pair_columns import LANGUAGE_TAGS, table_pairs
 from nbutils.readers.tables import tables_in
-from nbutils.readers.text_files import check_line_lengths, split_lines, text_of
-from nbutils.readers.unpacking import File, files_at, plain_name
+from nbutils.readers.text_files import check_line_lengths, records_text, split_lines, text_of
+from nbutils.readers.unpacking import File, check_rows, files_at, plain_name
 from nbutils.text.script import has_chinese
 
 MAX_SENTENCE = 5000  # characters; spelling a longer one in subwords would take minutes
 _LANGUAGE = re.compile(rf"(?<![a-z])(?:(?P<zh>{LANGUAGE_TAGS['zh']})|(?P<en>{LANGUAGE_TAGS['en']}))(?![a-z])")
 _TALK_METADATA = re.compile(r"\s*</?(url|talkid|title|description|keywords|speaker|reviewer|translator|doc)\b")
 _IWSLT_PART = re.compile(r"^(?P<train>train\.tags\.)|\.(?:(?P<dev>dev)|(?P<test>tst))\d+\..*\.xml$")
-_FORMATTING = re.compile(r"<(bpt|ept|it|ph|ut)\b[^<>]*(?<!/)>[^<]*|<[^<>]*>")  # TMX's codes for bold, links and so on
+_FORMATTING = re.compile(r"<(/?)(?:bpt|ept|it|ph|ut)\b[^<>]*(?<!/)>")  # TMX's codes for bold, links and so on
 
 
-def read_pairs(path: Path | str, other: Path | str | None = None) -> list[Pair]:
+def read_pairs(path: Path | str, other: Path | str | None = None, *, encoding: str | None = None) -> list[Pair]:
     """Either column, or either file, may be the Chinese one. What is read and what is left out are logged."""
-    return [entry.value for entry in sift(pair_entries(path, other), str(path), "pairs")]
+    return [entry.value for entry in sift(pair_entries(path, other, encoding=encoding), str(path), "pairs")]
 
 
-def pair_entries(path: Path | str, other: Path | str | None = None) -> list[Entry]:
+def pair_entries(path: Path | str, other: Path | str | None = None, *, encoding: str | None = None) -> list[Entry]:
     paths = [Path(each).expanduser() for each in (path, other) if each is not None]
-    files = [file for each in paths for file in without_notes(files_at(each))]
+    files = [file for each in paths for file in without_notes(files_at(each, encoding=encoding))]
     if other is None and len(files) == 1 and paths[0].is_file() and (twin := _twin_beside(paths[0])):
-        other, files = twin, files + without_notes(files_at(twin))
+        other, files = twin, files + without_notes(files_at(twin, encoding=encoding))
     if other is not None and len(files) != 2:
         raise CourseError(f"{path} and {other} hold {len(files)} files between them, and aligned files come in twos.")
+    check_rows(files, paths[0])
     try:
         entries = list(_aligned(*files)) if other is not None else from_any(_groups(files), _read_group)
     except NothingFound:
@@ -115,13 +116,23 @@ def _tmx(file: File) -> Iterator[Entry]:
             language = _LANGUAGE.match(variant.attribute("lang").lower())
             for segment in elements(variant.content or "", "seg"):
                 if language:
-                    sides.setdefault(language.lastgroup, plain_text(_FORMATTING.sub("", segment.content or "")))
+                    sides.setdefault(language.lastgroup, plain_text(_without_codes(segment.content or "")))
         yield Entry(file.name, unit.line, Pair(sides.get("zh", ""), sides.get("en", "")))
+
+
+def _without_codes(segment: str) -> str:
+    """A code may hold text of its own, such as a link's title in <sub>, and further codes within that."""
+    first, *parts = _FORMATTING.split(segment)
+    kept, depth = [first], 0
+    for closes, text in zip(parts[::2], parts[1::2], strict=True):
+        depth = max(0, depth + (-1 if closes else 1))
+        kept += [] if depth else [text]
+    return re.sub("<[^<>]*>", "", "".join(kept))
 
 
 def _sentences(file: File) -> tuple[list[tuple[int, str]], list[int]]:
     """Each sentence with its line, and the lines that describe a talk."""
-    text = "" if file.is_workbook else text_of(file)
+    text = "" if file.is_workbook else records_text(file)
     if (
         plain_name(file.name).endswith((".csv", ".xlsx"))
         or 2 * len(re.findall(r"\S\t+\S.*", text)) > text.count("\n") + 1

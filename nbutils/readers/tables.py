@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from nbutils.errors import CourseError
 from nbutils.readers.delimited import delimited_rows
 from nbutils.readers.entries import Entry, LeftOut, NothingFound
-from nbutils.readers.text_files import check_line_lengths, text_of
+from nbutils.readers.text_files import MAX_LINE, check_line_lengths, records_text
 from nbutils.readers.unpacking import File, plain_name
 from nbutils.text.script import has_chinese
 from nbutils.waiting import tracked
@@ -20,10 +20,11 @@ HEADER = LeftOut("of titles or headers")
 SENTENCE_END = re.compile("[.?!。？！][\"'”’」]?$")
 MAX_COLUMNS = 50  # of a workbook or of JSON
 _SAMPLE = 2000  # rows from which the columns are chosen
+_ONE_RECORD = 2000  # characters: a longer JSON object is a wrapping
 _EXCEL_ROWS = 2**20
 _EXCEL_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-RowTest = Callable[[list[str]], bool]
+RowTest = Callable[[list[str]], int]
 
 
 class Table(NamedTuple):
@@ -44,8 +45,9 @@ def sample_of(table: Table) -> list[list[str]]:
 def with_header(table: Table, names_columns: RowTest, could_be_data: RowTest) -> Table:
     """The one rule: a header names columns, holds no Chinese sentence, and stands above the data, under any titles.
 
-    A row that could also be data counts only if it is the first with several cells. The header becomes the table's
-    keys. It is left out with its titles wherever it stands, since files that were joined repeat theirs.
+    A row that could also be data counts only if it is the first with several cells. Of several, the one that
+    names most, and then the lowest, gives the table's keys: a title may hold a column's name by chance. They are left
+    out wherever they stand, since files that were joined repeat theirs.
     """
     rows = [row for row in sample_of(table) if sum(map(bool, row)) > 1] if table.keys is None else []
     headers, titles, data = [], [], 0
@@ -61,10 +63,8 @@ def with_header(table: Table, names_columns: RowTest, could_be_data: RowTest) ->
             break
     if not headers:
         return table
-    left_out = headers + titles
-    return Table(
-        table.name, [row._replace(value=HEADER) if row.value in left_out else row for row in table.rows], headers[0]
-    )
+    left_out, keys = headers + titles, max(reversed(headers), key=names_columns)
+    return Table(table.name, [row._replace(value=HEADER) if row.value in left_out else row for row in table.rows], keys)
 
 
 def tables_in(file: File) -> list[Table]:
@@ -75,7 +75,7 @@ def tables_in(file: File) -> list[Table]:
         )
     if file.is_workbook:
         return _sheets(file)
-    text = text_of(file)
+    text = records_text(file)
     if plain_name(file.name).endswith((".json", ".jsonl", ".ndjson")) or re.match(r'\s*+(\[\s*+)?\{\s*+"', text):
         return [_json_table(text, file.name)]
     check_line_lengths(text, file.name)
@@ -112,7 +112,9 @@ def _sheets(file: File) -> list[Table]:
             tables = [table(sheet, file.name + f" ({sheet.title})" * (len(sheets) > 1)) for sheet in sheets]
     except Exception as error:  # whatever its zip and XML libraries raise; defusedxml refuses entities
         raise CourseError(f"{file.name} is a damaged workbook ({type(error).__name__}).") from error
-    return [table for table in tables if table.rows] or [Table(file.name, [])]
+    if not (filled := [table for table in tables if table.rows]):
+        raise NothingFound(f"{file.name} is empty.")
+    return filled
 
 
 def _json_table(text: str, name: str) -> Table:
@@ -144,8 +146,15 @@ def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
         numbers = enumerate(next(iter(whole.values()), {}), start=1)  # pandas writes column by column
         yield from ((line, {key: part.get(number) for key, part in whole.items()}) for line, number in numbers)
     elif isinstance(whole, dict):
+        lists = [key for key, part in whole.items() if isinstance(part, list)]
+        if lists and (len(text) > _ONE_RECORD or len(list(_texts(whole, ""))) < 2):
+            raise NothingFound(f"{name} keeps its data in a list under {lists[-1]!r}: save one array of records alone.")
         yield 1, whole
     else:
+        first = [_parse(line) for line in text[:MAX_LINE].split("\n") if line.strip()]
+        if isinstance(whole, LeftOut) and 2 * sum(isinstance(record, dict | list) for record in first) < len(first):
+            cause = "is damaged" if text.rstrip().endswith("]" if text.lstrip()[0] == "[" else "}") else "is cut short"
+            raise NothingFound(f"{name} {cause}: it is neither one JSON array nor a JSON record on each line.")
         check_line_lengths(text, name)
         yield from ((number, _parse(line)) for number, line in enumerate(text.split("\n"), start=1) if line.strip())
 

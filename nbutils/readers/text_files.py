@@ -1,55 +1,68 @@
 """Bytes to lines of text."""
 
+import io
+import os
 import re
 import unicodedata
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from nbutils.errors import CourseError, log
 from nbutils.readers.entries import NothingFound
 from nbutils.readers.unpacking import File, files_at
-from nbutils.text.script import simplified_characters
 
-_OTHER_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950"]
+ENCODING_VARIABLE = "NBUTILS_ENCODING"  # what --encoding sets, so that it reaches a lesson's kernel too
+_USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp950", "cp1252"]
+# A stream that begins in ASCII most likely goes on in UTF-8, and Big5 is most likely as Windows writes it.
+_READ_AS = {"ascii": "utf-8", "big5hkscs": "cp950"}
+_BIG5_EURO = re.compile(rb"\xa3\xe1(?:(?=[ 0-9])|(?<=[ 0-9]..))")  # chardet's Big5 lacks it, so is not shown it
 MAX_LINE = 100_000  # characters, where a line is a record; running text and XML may be one line
 
 
-def decode(content: bytes, name: str) -> str:
-    """UTF-8, UTF-16, GB18030 or Big5, whatever the machine's locale."""
+def check_encoding(name: str) -> str:
     try:
-        text = content.decode("utf-8")
-    except UnicodeDecodeError as error:
-        text = content.decode("utf-8", errors="replace")
-        damaged, beyond_ascii = text.count("\ufffd"), len(text) - len(text.encode("ascii", errors="ignore"))
-        if 20 * damaged < beyond_ascii:  # in any other encoding, most would be; one of SIGHAN's files is like this
-            line = 1 + content.count(b"\n", 0, error.start)
-            log.warning(f"{name} is UTF-8 with damaged characters, {damaged:,} in all; the first is on line {line}.")
-        else:
-            text = _not_utf8(content)
-    if 0 < 100 * text.count("\0") < len(text):
-        line = 1 + text.count("\n", 0, text.index("\0"))
-        raise CourseError(f"Line {line} of {name} holds a NUL character, which is no part of text: remove it.")
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError):
+        raise CourseError(f"Unknown encoding {name!r}: try utf-8, utf-16, gb18030, big5 or cp1252.") from None
+    return name
+
+
+def encoding_of(content: bytes, name: str, stated: str | None = None) -> str:
+    """The one that is stated, or else the likeliest of the usual ones, whatever the machine's locale."""
+    if stated := stated or os.environ.get(ENCODING_VARIABLE):
+        return check_encoding(stated)
+    found = chardet.detect(
+        _BIG5_EURO.sub(b"", content),
+        max_bytes=len(content) + 1,
+        include_encodings=_USUAL,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )["encoding"]
+    if found is None:
+        raise NothingFound(f"{name} is not text in UTF-8, UTF-16, GB18030 or Big5: if it is text, give its --encoding.")
+    return _READ_AS.get(found, found)
+
+
+def decode(content: bytes, name: str, encoding: str | None = None) -> str:
+    encoding = encoding_of(content, name, encoding)
+    return checked(content.decode(encoding, errors="replace"), name, encoding).removeprefix("\ufeff")
+
+
+def checked(text: str, name: str, encoding: str, first_line: int = 1, quiet: bool = False) -> str:
+    def line_of(character: str) -> int:
+        return first_line + text.count("\n", 0, text.index(character))
+
     if "\0" in text:
-        raise NothingFound(f"{name} is not text in UTF-8, UTF-16, GB18030 or Big5.")
-    return text.removeprefix("\ufeff")
-
-
-def _not_utf8(content: bytes) -> str:
-    text = max(map(str, from_bytes(content, cp_isolation=_OTHER_ENCODINGS)), key=_everyday_share, default="\0")
-    # English saved by Windows has a curly quote or an accent here and there, which may pass for a rare character.
-    if not re.search(rb"\0|[\x80-\xff]{4}|\A(\xff\xfe|\xfe\xff)", content) and _everyday_share(text) < 0.5:
-        return content.decode("cp1252", errors="replace")
+        raise CourseError(
+            f"Line {line_of(chr(0))} of {name} holds a NUL character, which is no part of text: remove it."
+        )
+    if not quiet and (damaged := text.count("\ufffd")):
+        log.warning(
+            f"{name}, read as {encoding}, has damaged characters, {damaged:,} in all; the first is on line "
+            f"{line_of(chr(0xFFFD))}. If it has another encoding, give that as --encoding."
+        )
     return text
-
-
-def _everyday_share(text: str) -> float:
-    """A few words in GB18030 are often valid Big5 too, but then as rare characters, outside GB2312's first level."""
-    codes = [
-        c.encode("gb2312", errors="replace")
-        for c in simplified_characters(re.sub("[\0-\x7f]+", "", text[:200_000])[:2000])
-    ]
-    return sum(b"\xa1" <= code < b"\xa4" or b"\xb0" <= code < b"\xd8" for code in codes) / max(1, len(codes))
 
 
 def split_lines(text: str) -> list[str]:
@@ -67,7 +80,18 @@ def text_of(file: File) -> str:
     """With \\n for every line ending, and without the byte-order marks of files that were joined."""
     if file.other_format or file.is_workbook:
         raise NothingFound(f"{file.name} is not plain text: save it as .txt, or if it is a table, as .csv or .xlsx.")
-    return _one_ending(decode(file.content, file.name)).replace("\n\ufeff", "\n")
+    return _one_ending(decode(file.content, file.name, file.encoding)).replace("\n\ufeff", "\n")
+
+
+def records_text(file: File) -> str:
+    """The text of a file that should hold a record on each line."""
+    if not (text := text_of(file)) or text.isspace():
+        raise NothingFound(f"{file.name} is empty.")
+    if re.search(r"(?m)^[\d:]+[,.]\d{3} --> \d", text[:500]):
+        raise NothingFound(
+            f"{file.name} holds subtitles, which are not read: put its sentences in two columns of a table."
+        )
+    return text
 
 
 def one_spelling(text: str) -> str:
@@ -81,6 +105,6 @@ def check_line_lengths(text: str, name: str) -> None:
         raise CourseError(f"Line {line:,} of {name} is longer than the limit of {MAX_LINE:,} characters.")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     """A catalogue's or a model's file: itself, or the largest in its archive."""
-    return text_of(max(files_at(path), key=lambda file: len(file.content)))
+    return text_of(max(files_at(path, encoding=encoding), key=lambda file: len(file.content)))

@@ -17,7 +17,8 @@ from typing import IO, Any, NamedTuple
 
 from nbutils.errors import CourseError, log
 
-MAX_MEGABYTES = 500  # on disk, and again when unpacked
+MAX_MEGABYTES = 200  # on disk, and again when unpacked
+MAX_ROWS = 2_000_000  # a short row costs far more memory than its bytes
 MAX_FILES = 200_000
 _MAX_DEPTH = 3  # archives within archives
 _DAMAGE = (
@@ -43,11 +44,20 @@ def plain_name(name: str) -> str:
 class File(NamedTuple):
     name: str  # for messages; a member of an archive is named as if the archive were a folder
     content: bytes
+    encoding: str | None = None  # None if it is to be found out
 
     @property
     def opening(self) -> bytes:
         """Its start, in which an ASCII tag can be found whatever the encoding: UTF-16's zeros are taken out."""
         return self.content[:5000].replace(b"\0", b"")
+
+    @property
+    def rows(self) -> int:
+        """Roughly, without decoding it. XML and workbooks spend so many bytes on a row that size bounds them."""
+        if re.match(rb"[^!-~]*+(<|PK\x03)", self.opening):
+            return 0
+        is_array = re.match(rb"[^!-~]*+\[\s*+[\[{]", self.opening)
+        return max(map(self.content.count, (b"},", b"],", b"\n[") if is_array else (b"\n", b"\r")))
 
     @property
     def other_format(self) -> bool:
@@ -62,7 +72,7 @@ class File(NamedTuple):
         return False
 
 
-def files_at(path: Path, suffixes: tuple[str, ...] = ()) -> list[File]:
+def files_at(path: Path, suffixes: tuple[str, ...] = (), encoding: str | None = None) -> list[File]:
     """In the order of their names, without hidden ones. With `suffixes`, only such files are taken from several."""
     if not path.is_dir() and not path.is_file():
         raise CourseError(f"There is no file at {path}.")
@@ -76,7 +86,12 @@ def files_at(path: Path, suffixes: tuple[str, ...] = ()) -> list[File]:
         )
     if not files:
         raise CourseError(f"{path} holds no file{' that ends in ' * bool(suffixes)}{', '.join(suffixes)}.")
-    return files
+    return [file._replace(encoding=encoding) for file in files]
+
+
+def check_rows(files: list[File], path: Path) -> None:
+    if sum(file.rows for file in files) > MAX_ROWS:
+        raise CourseError(f"{path} holds more than the limit of {MAX_ROWS:,} rows.")
 
 
 def _hidden(name: str) -> bool:

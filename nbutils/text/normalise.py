@@ -55,3 +55,7 @@ def _capitalise(start: re.Match[str]) -> str:
     if re.search(r"\b[ap]\.m$", start.string[: start.start()], re.IGNORECASE):
         return start[0]
     return start[1] + start[2].upper()
+
+
+def has_letters_of(language: Language, text: str) -> bool:
+    return bool(re.search(f"[{HAN}]" if language == "zh" else "[a-z]", normalise(text, language)))

@@ -45,3 +45,16 @@ def simplified_characters(text: str) -> str:
 def traditional_characters(text: str) -> str:
     """The way back, in the forms used in Taiwan."""
     return _in_place(text, "s2tw")
+
+
+def is_spaced(text: str) -> bool:
+    """Whether spaces divide its characters or its words, as they do in corpora that a program has tokenized."""
+    return " " in text and 3 * len(re.findall(f"[{HAN}] (?=.)", text)) > len(re.findall(f"[{HAN}]", text))
+
+
+def unspaced(text: str) -> tuple[str, list[int]]:
+    """Spaced text as it was before, and the place of each character that is left. Latin words stay apart."""
+    every_other = not text.strip()[1::2].strip(" ")
+    left = re.finditer("[^ ]" if every_other else "[^ ]|(?<=[A-Za-z]) (?=[A-Za-z])", text)
+    places = [character.start() for character in left]
+    return "".join(text[place] for place in places), places

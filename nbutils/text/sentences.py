@@ -11,7 +11,7 @@ def split_sentences(text: str) -> list[str]:
     chinese_end = r"[。｡！？]+[”’」』）]*|(?<=[一-鿿])[!?]+[”’」』）]*"
     english_end = (
         r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bMt)(?<!\b[A-Z])"
-        r"""[.!?]+["”’')]*(?=\s+[^a-z\s])"""
+        r"""[.!?]["”’')]*(?=\s+[^a-z\s])"""
     )
     marked = re.sub(f"{chinese_end}|{english_end}", lambda end: end[0] + "\n", text)
     return [sentence.strip() for sentence in marked.split("\n") if sentence.strip()]

@@ -1,6 +1,5 @@
 """A network with its two tokenizers: text in, text out, and to and from a checkpoint."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -12,9 +11,9 @@ from torch import Tensor
 
 from nbutils.corpora import Pair
 from nbutils.errors import CourseError
-from nbutils.text import EOS, SOS, UNK, Example, Tokenizer, normalise, pad, split_sentences
+from nbutils.text import EOS, SOS, UNK, Example, Tokenizer, pad, split_sentences
 from nbutils.text.batching import by_length
-from nbutils.text.script import HAN
+from nbutils.text.normalise import has_letters_of
 from nbutils.training import read_checkpoint, save_checkpoint
 from nbutils.training.checkpoints import shipped_folder
 from nbutils.transformer import TransformerSettings
@@ -106,8 +105,7 @@ class Translator:
 
     def _pieces(self, sentence: str) -> list[list[int]]:
         """The sentence's ids, cut at commas where it would overflow the position table."""
-        language = self.source.language
-        if not re.search(f"[{HAN}]" if language == "zh" else "[a-z]", normalise(sentence, language)):
+        if not has_letters_of(self.source.language, sentence):
             return []
         ids, room = self.source.encode(sentence)[1:-1], self.model.settings.max_length - 2
         comma, pieces, start = self.source.vocabulary.ids.get(","), [], 0

@@ -156,3 +156,57 @@ def test_arbitrary_bytes_give_corrections_or_our_own_error(tmp_path_factory, sam
         assert all(len(written) == len(correct) for written, correct in read_corrections(path))
     except CourseError as error:
         assert str(path) in str(error)
+
+
+HEADERS = """written correct|uncorrected corrected|incorrect correct|before_correction after_correction|noisy clean
+|to-be-corrected corrected|with_errors error-free|sentence correction|typo sentence|text fixed|original revised|src ref
+|改正前 改正后
+|修改前的句子 修改后的句子|糾錯前 糾錯後|未改正 已改正|不正确 正确|错句 正句|原句 改正（老师）|句子 正确答案
+|待纠正 纠正|有错 无错|作业句子 正确句子|病句 句子"""
+
+
+@pytest.mark.parametrize("header", HEADERS.split("|"))
+@pytest.mark.parametrize("title", ["", "Spelling errors\tWeek 3\n", "Correct answers\tWeek 3\n", "第三周\t改错练习\n"])
+def test_a_header_that_names_either_column_sets_the_order(tmp_path, header, title):
+    rows = [header.split(), ["今天天汽很好。", "今天天气很好。"], ["我门好", "我们好"]]
+    for step in (1, -1):
+        (path := tmp_path / "own.tsv").write_text(title + "\n".join("\t".join(row[::step]) for row in rows), "utf-8")
+        assert read_corrections(path) == list(map(tuple, rows[1:]))
+
+
+@pytest.mark.parametrize(
+    "first", ["元来是他\t原来是他", "正在下雨\t证在下雨", "正确的事\t正却的事", "答案不对巴\t答案不对吧"]
+)
+def test_a_first_sentence_that_sounds_like_a_header_is_data_and_the_order_is_shown(tmp_path, caplog, first):
+    (path := tmp_path / "own.tsv").write_text(f"{first}\n我门好\t我们好", "utf-8")
+    assert read_corrections(path) == [tuple(first.split()), ("我门好", "我们好")]
+    assert "has no header, so line 1 corrects" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("correct\tcorrected\n我门好\t我们好", "ambiguous"),
+        (
+            "written\tcorrect\n" + "我门好\t我们好\n" * 3 + "correct\twritten\n我们好\t我门好",
+            "Line 5 .* other way round",
+        ),
+    ],
+)
+def test_a_header_that_cannot_be_followed_is_refused(tmp_path, text, cause):
+    (path := tmp_path / "own.tsv").write_text(text, "utf-8")
+    with pytest.raises(CourseError, match=cause):
+        read_corrections(path)
+
+
+@pytest.mark.parametrize(
+    ("line", "written"),
+    [
+        ("我 门 用 i P a d 看 书 。\t我 们 用 i P a d 看 书 。", "我门用iPad看书。"),
+        ("我 门 用 New York 的 地图 。\t我们 用 New York 的 地图 。", "我门用New York的地图。"),
+        ("我门明天去 图书馆看书。\t我们明天去 图书馆看书。", "我门明天去 图书馆看书。"),
+    ],
+)
+def test_a_tokenizers_spaces_are_taken_out_and_a_writers_are_kept(tmp_path, line, written):
+    (path := tmp_path / "own.tsv").write_text(line, "utf-8")
+    assert read_corrections(path) == [(written, written.replace("门", "们"))]

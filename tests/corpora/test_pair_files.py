@@ -294,7 +294,7 @@ def test_entities_are_not_expanded(read):
 
 
 BAD = {
-    "empty": (b"", "no Chinese-English pairs"),
+    "empty": (b"", "is empty"),
     "english": ("one\ttwo\n", "no Chinese-English pairs"),
     "chinese prose": ("今天天气很好。\n" * 9 + "你好,Tom\n", "no Chinese-English pairs"),
     "binary": (bytes(range(256)), "not text"),
@@ -360,3 +360,50 @@ def test_only_a_large_file_gets_a_progress_bar(read, capsys):
     assert capsys.readouterr().err == ""
     read("好\tgood\n" * 50_000)
     assert "Reading pairs: 100%" in capsys.readouterr().err
+
+
+RECORDS = [{"zh": f"第{number}句。", "en": f"Sentence {number}."} for number in range(99)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        *(("a.json", json.dumps(RECORDS, indent=indent)[:-40], "is cut short") for indent in (None, 0, 2)),
+        ("a.json", json.dumps(RECORDS).replace("},", "}", 1), "is damaged"),
+        ("a.json", json.dumps({"data": RECORDS[:2]}), "in a list under 'data'"),
+        ("a.json", json.dumps({"name": "句子", "by": "me", "pairs": RECORDS}, indent=1), "in a list under 'pairs'"),
+        ("a.csv", "", "is empty"),
+        ("a.jsonl", "\ufeff\r\n \r\n", "is empty"),
+        ("a.csv", "zh,en\n你好。,\n谢谢。,\n再见。,", "no English column"),
+        ("a.jsonl", '{"id": 1, "zh": "你好。"}\n{"id": 2, "zh": "谢谢。"}', "no English column"),
+        ("a.tsv", "1\tHello.\n2\tThanks.", "no Chinese column"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:03,000\n同学们好。\nHello, class.\n", "holds subtitles"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:03.000\n同学们好。\nHello, class.\n", "holds subtitles"),
+    ],
+    ids=lambda value: str(len(value)),
+)
+def test_a_file_with_no_pairs_names_its_own_cause(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text, "utf-8")
+    with pytest.raises(CourseError, match=cause):
+        read_pairs(tmp_path / name)
+
+
+def test_text_inside_a_tmx_code_is_no_part_of_the_sentence(tmp_path):
+    link = '<bpt i="1">&lt;a title="<sub>A <ph>&lt;br&gt;</ph>tip</sub>"&gt;</bpt>{}<ept i="1">&lt;/a&gt;</ept>'.format
+    sides = {"zh": f"点{link('这里')}<ph/>。", "en": f"Click {link('<hi>here</hi>')}."}
+    variants = "".join(f'<tuv xml:lang="{language}"><seg>{text}</seg></tuv>' for language, text in sides.items())
+    (tmp_path / "a.tmx").write_text(f"<tmx><body><tu>{variants}</tu></body></tmx>", "utf-8")
+    assert read_pairs(tmp_path / "a.tmx") == [("点这里。", "Click here.")]
+
+
+@pytest.mark.parametrize("row", ["你\ta\n", "你\ta\r", '["你","a"],'])
+def test_too_many_rows_are_refused_though_no_file_alone_has_them(tmp_path, row):
+    for name in "ab":
+        (tmp_path / name).write_text("[" * row.startswith("[") + row * 1_000_001, "utf-8", newline="")
+    with pytest.raises(CourseError, match="limit of 2,000,000 rows"):
+        read_pairs(tmp_path)
+
+
+def test_a_euro_sign_does_not_hide_big5(tmp_path):
+    (tmp_path / "a.tsv").write_text("這本書的價格是€5，那本是 6€。\tThey cost five and six euros.", "cp950")
+    assert read_pairs(tmp_path / "a.tsv")[0].zh == "這本書的價格是€5，那本是 6€。"

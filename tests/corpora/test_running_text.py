@@ -55,7 +55,7 @@ def test_in_a_folder_each_file_is_a_document_and_repeats_are_dropped(tmp_path, c
         (load_text, "a.bz2", bz2.compress(b"To be.")[:-9], "damaged"),
         (load_text, "a.txt", b"\x89PNG\0\0\0", "not text"),
         (load_documents, "a.txt", b" \n", "0 documents"),
-        (load_documents, "a.txt", b"One. Two.\nThree. " * 500, "has 1 document, .* divide them with empty lines"),
+        (load_documents, "a.txt", b"One. Two.\nThree. " * 500, "has 3 documents, .* divide them with empty lines"),
     ],
     ids=range(6),
 )
@@ -120,3 +120,22 @@ def test_english_from_windows_is_not_taken_for_chinese_and_chapters_keep_their_o
     for number in (10, 2):
         (tmp_path / f"ch{number}.txt").write_text(f"It’s Tom’s chapter {number}.", "cp1252")
     assert read_texts(tmp_path) == ["It’s Tom’s chapter 2.", "It’s Tom’s chapter 10."]
+
+
+@pytest.mark.parametrize(
+    ("heading", "count", "unit"),
+    [
+        ("第{}章 桥", 5, "chapter"),
+        ("　　第十回　过桥{}", 5, "chapter"),
+        ("CHAPTER {}", 5, "chapter"),
+        ("{}", 20, "paragraph"),
+    ],
+)
+def test_a_novel_with_a_paragraph_on_each_line_is_divided_and_says_how(tmp_path, caplog, heading, count, unit):
+    chapters = [
+        [heading.format(day), *(f"第{day}章里，他走过第{n}座桥。水很清。" for n in range(3))] for day in range(5)
+    ]
+    (path := tmp_path / "novel.txt").write_text("\n".join(sum(chapters, [])), "gbk")
+    corpus = load_documents(str(path))
+    assert f"divided into {count} documents, one at each {unit}" in caplog.text
+    assert "".join("".join(corpus.train + corpus.dev).split()) == "".join(path.read_text("gbk").split())

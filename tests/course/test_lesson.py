@@ -1,6 +1,6 @@
 import pytest
 
-from nbutils.corpora.catalogue import Unavailable
+from nbutils.corpora.downloads import Unavailable
 from nbutils.course import lesson as module
 from nbutils.errors import CourseError
 
