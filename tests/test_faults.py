@@ -54,6 +54,7 @@ def test_a_read_only_folder(few_pairs_file, tmp_path):
     (course := tmp_path / "course").mkdir()
     for name in ("start.py", "requirements.txt", "pyproject.toml"):
         shutil.copy(ROOT / name, course)
+    shutil.copytree(ROOT / "bootstrap", course / "bootstrap")
     course.chmod(0o555)
     options = {"cwd": course, "prepare": obey_permissions, "NBUTILS_CACHE": str(tmp_path / "cache")}
     for arguments, message in [
