@@ -39,14 +39,13 @@ def set_up(gpu: bool) -> None:
         return
     _check_machine(gigabytes=0 if had == build else 3 if build == "cpu" else 8)
     print("Installing into .venv; this takes a few minutes, once.", file=sys.stderr)
-    if had:
-        stamp.write_text(f"{had} unfinished", "utf-8")
     for package in _installed("*.dist-info"):
         if not (package / "INSTALLER").exists():  # pip writes this last, yet takes a package without it for whole
             shutil.rmtree(package)
     _remove_pth()
     if not had and subprocess.call([sys.executable, "-m", "venv", str(VENV)]):
         sys.exit("Python could not make .venv; on Debian and Ubuntu, install the python3-venv package.")
+    stamp.write_text(f"{had or build} unfinished", "utf-8")
     torch = next(line for line in PINS.read_text("utf-8").splitlines() if line.startswith("torch=="))
     source = torch_options(sys.platform, _ask("-m", "pip", "config", "list").stdout, build)
     _pip_install("--no-deps", torch, *["--force-reinstall"] * (had not in ("", build)), *source)
@@ -92,7 +91,8 @@ def _ask(*arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 def _pip_install(*arguments: str) -> None:
-    if subprocess.call([str(PYTHON), "-m", "pip", "install", *arguments], cwd=ROOT, stdout=sys.stderr):
+    lenient = os.environ | {"PYTHONIOENCODING": ":backslashreplace"}  # its code page may not spell the folder's name
+    if subprocess.call([str(PYTHON), "-m", "pip", "install", *arguments], cwd=ROOT, stdout=sys.stderr, env=lenient):
         sys.exit(
             "The installation failed (pip says why above). Run the same command again to go on with it; "
             "if the network is the cause, docs/setup.md has mirrors."

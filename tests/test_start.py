@@ -255,3 +255,13 @@ def test_conda_takes_the_same_pins_and_a_supported_python():
     *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text("utf-8"))["dependencies"]
     assert pip == {"pip": ["-r requirements.txt", "-e ."]}
     assert conda[1:] == ["pip"] and conda[0].removeprefix("python=") in SpecifierSet(PROJECT["requires-python"])
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS has one build")
+def test_a_first_installation_that_failed_remembers_its_build_and_its_room(pip, monkeypatch):
+    pip.status = 1
+    for gpu, free in [(False, 10**10), (False, 10**9), (True, 10**10)]:
+        monkeypatch.setattr(shutil, "disk_usage", lambda _, free=free: SimpleNamespace(free=free))
+        with pytest.raises(SystemExit, match="installation failed"):
+            install.set_up(gpu)
+        assert ("--force-reinstall" in pip.calls[-1]) == gpu
