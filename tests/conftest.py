@@ -71,8 +71,8 @@ def solutions():
 
 @pytest.fixture(scope="session")
 def ascii_locale():
-    """LC_ALL=C alone is not enough: Python answers it by turning to UTF-8."""
-    return {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    """LC_ALL=C alone is not enough: Python answers it with UTF-8 mode, which NumPy needs in a Chinese folder."""
+    return {"LC_ALL": "C", "PYTHONUTF8": "0" if sys.prefix.isascii() else "1", "PYTHONCOERCECLOCALE": "0"}
 
 
 @pytest.fixture(scope="session")

@@ -81,7 +81,9 @@ def _divided(files: list[str], name: str) -> list[str]:
         return files
     for unit, boundary in _BOUNDARIES.items():
         parts = [part for text in files for part in re.split(boundary, text)]
-        if len({part.strip() for part in parts} - {""}) >= MIN_DOCUMENTS:
+        # A title page with empty lines does not divide the book behind it.
+        even = unit == "paragraph" or 4 * max(map(len, parts)) < 3 * sum(map(len, parts))
+        if even and len({part.strip() for part in parts} - {""}) >= MIN_DOCUMENTS:
             if len(files) > 1 or unit != "empty line":
                 log.warning(f"{name}: divided into {len(parts):,} documents, one at each {unit}.")
             return parts

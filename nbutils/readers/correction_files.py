@@ -16,21 +16,28 @@ from nbutils.readers.unpacking import File, check_rows, files_at
 from nbutils.text.script import HAN, has_chinese, is_spaced, simplified_characters, unspaced
 
 MAX_LENGTH = 500  # BERT reads at most 512 tokens
-_NOUN = "(?=$|[的句文字词始本稿版法解例])"  # one character alone begins too many sentences
-# What a header may say of its column, and whether that is the sentence as written (-1) or as corrected (1).
-# Words that turn another word round come first, and decide alone.
-_TURNING = {
-    -1: r"\b(un|in|non ?|not (yet )?|pre ?|to (be )?|for |needs? )(correct|fix|edit|revis)|before"
-    "|[改正错对订辑]之?前|[未待需]要?经?[改纠修订更校]|不正确|不对",
-    1: r"after|\bpost ?(correct|edit)|(error|typo|mistake) ?free|\b(no|without) (error|typo|mistake)"
-    "|[改正错对订辑][之过]?后|已经?[改纠修订更校]|(无|没有)[错误]",
-}
-_PLAIN = {
-    -1: "written|wrong|error|mis|typo|orig|raw|source|src|input|student|learner|nois[ey]|corrupt"
-    f"|错误|错别|有[错误]|语病|学生|输入|^[错误原病源]{_NOUN}",
-    1: r"correct|right|target|tgt|trg|output|fixed|revis|edited|gold|answer|clean|\bref(erence)?\b|\btruth"
-    f"|正确|[改纠修订更校]正|修[改订]|答案|参考|标准|目标|输出|^[正对]{_NOUN}",
-}
+_NOUN = "(?=$|[的句文字词始本稿版法解例用])"  # one character alone begins too many sentences
+# What a header may say of its column: below 0 that it is the sentence as written, above 0 as corrected.
+# The first tier that has a word in it decides, and the surer of two columns wins:
+# 原文 is the correct one beside 错句, and the written one beside 改正.
+_TIERS = [
+    {
+        -2: r"\b(un|in|non ?|not (yet )?|pre ?|to (be )?|for |needs? )(correct|fix|edit|revis)|before|加错之?后"
+        "|(?<!加)[改正错对订辑]之?前|[未待需要请]要?经?[改纠修订更校]|不正确|不对",
+        2: r"after|\bpost ?(correct|edit)|(error|typo|mistake) ?free|\b(no|without) (error|typo|mistake)|加错之?前"
+        "|(?<!加)[改正错对订辑][之过]?后|已经?[改纠修订更校]|改好|(无|没有|不含)[错误]",
+    },
+    {
+        -2: "written|wrong|error|mis|typo|student|learner|nois[ey]|corrupt|random|ocr"
+        f"|错误|错别|[有含加][错误]|语病|病句|学生|我的|听写|默写|识别|^[错误]{_NOUN}",
+        2: r"correct|right|fixed|gold|clean|\b(truth|key|solution)\b"
+        f"|正确|[改纠修订更校]正|参考|标准|^[正对]{_NOUN}",
+    },
+    {
+        -1: f"orig|raw|source|src|input|输入|^[原源]{_NOUN}",
+        1: rf"target|tgt|trg|output|revis|edited|answer|\bref(erence)?\b|修[改订]|答案|目标|输出|^改{_NOUN}",
+    },
+]
 _SIGHAN_INPUT = re.compile(r"\(\w+=([^()\s]+)\)\s*(.*)")
 _UNEQUAL, _MISPLACED = LeftOut("of unequal length"), LeftOut("whose mistake is not at its LOCATION")
 _BROKEN = LeftOut("with a tag missing")
@@ -92,22 +99,24 @@ def _read(file: File, truth: File | None, quiet: bool) -> Iterator[Entry] | list
 
 
 def _role(head: str) -> int:
-    """-1 if a header names the sentence as written, 1 if as corrected, and otherwise 0."""
+    """From -2, if a header surely names the sentence as written, to 2, if as corrected."""
     if len(head) > 60 or re.search(f"[。，？！]|[{HAN}]{{11}}", head):
         return 0
-    head = re.sub(r"[\W_]+", " ", simplified_characters(head).lower()).strip()
-    turned, plain = ([role for role in words if re.search(words[role], head)] for words in (_TURNING, _PLAIN))
-    return sum(turned or plain)
+    head = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", simplified_characters(head)).lower().strip()
+    found = ([role for role, words in tier.items() if re.search(words, head)] for tier in _TIERS)
+    return sum(next(filter(None, found), []))
 
 
 def _names_columns(cells: list[str]) -> int:
-    """How many of the two it names. A sentence beside its correction names none, whatever words it holds."""
-    named = len(set(map(_role, cells)) - {0})
+    """2 if it names both, and 1 if one. A sentence beside its correction names none, whatever words it holds."""
+    roles = list(map(_role, cells))
+    if min(roles, default=0) < 0 < max(roles):
+        return 2
     twins = any(
-        _alike(a, b) and (_role(a) == _role(b) != 0 or (len(a) > 2 and sum(map(str.__ne__, a, b)) < 2))
+        _alike(a, b) and (_role(a) == _role(b) != 0 or sum(map(str.__ne__, a, b)) < 2)
         for a, b in combinations(cells, 2)
     )
-    return 0 if twins and named < 2 else named
+    return int(any(roles) and not (twins and len(cells) < 4))
 
 
 def _could_be_correction(cells: list[str]) -> bool:
@@ -134,18 +143,20 @@ def _table_rows(table: Table, quiet: bool) -> Iterator[Entry]:
     if not best or 10 * most < len(rows):
         raise NothingFound(f"{table.name} holds no corrections: no two columns have Chinese sentences of equal length.")
     roles = {column: _role(cell_at(table.keys or [], column)) for column in chinese}
-    named = [columns for columns, count in likeness.items() if count and roles[columns[0]] * roles[columns[1]] == -1]
+    named = [columns for columns, count in likeness.items() if count and roles[columns[0]] * roles[columns[1]] < 0]
     best = named or [columns for columns in best if roles[columns[0]] != roles[columns[1]]] or best
+    size = {columns: sum(len(cell_at(row, column)) for row in rows for column in columns) for columns in best}
+    best = [columns for columns in best if 4 * size[columns] > 3 * max(size.values())]  # sentences before their words
     written, correct = sorted(best[0], key=roles.__getitem__)
     if len(best) > 1 or (roles[written] == roles[correct] and (by_key or roles[written])):
         raise CourseError(f"In {table.name}, the columns are ambiguous: name two of them written and correct.")
-    untold = not quiet and not roles[written] and not roles[correct]
+    untold = not quiet and roles[written] * roles[correct] > -2  # no header, or one that may be misunderstood
     for source, line, cells in table.rows:
         if isinstance(cells, LeftOut):
             yield Entry(source, line, cells)
             continue
         pair = Spelling(cell_at(cells, written), cell_at(cells, correct))
-        if _role(pair.written) == 1 and _role(pair.correct) == -1:
+        if _role(pair.written) > 0 > _role(pair.correct) and set(pair) <= set(table.keys or []):
             raise CourseError(
                 f"Line {line} of {table.name} names the columns the other way round: divide the file there."
             )
@@ -154,7 +165,7 @@ def _table_rows(table: Table, quiet: bool) -> Iterator[Entry]:
         if untold and _alike(*pair) and len(pair.written) == len(pair.correct) and pair.errors:
             before, after = (text[max(0, pair.errors[0] - 2) : pair.errors[0] + 3] for text in pair)
             log.warning(
-                f"{table.name} has no header, so line {line} corrects {before} to {after}. "
+                f"Line {line} of {table.name} is read as correcting {before} to {after}. "
                 "If that is backwards, name the columns correct and written."
             )
             untold = False

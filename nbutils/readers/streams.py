@@ -48,7 +48,10 @@ def arriving_lines(stream: BufferedIOBase) -> Iterator[list[str]]:
         chunk += more
     if not chunk:
         return
-    decoder = codecs.getincrementaldecoder(encoding := encoding_of(chunk, _NAME))(errors="replace")
+    encoding = codecs.lookup(encoding_of(chunk, _NAME)).name
+    if encoding in ("utf-16", "utf-32") and not re.match(b"\xff\xfe|(\0\0)?\xfe\xff", chunk):
+        encoding += "-le"  # as for a file: a stream's decoder would insist on a byte-order mark
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
     rest, count, damaged = "", 0, False
     while True:
         text = rest + decoder.decode(chunk, final=not chunk)

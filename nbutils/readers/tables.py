@@ -20,7 +20,6 @@ HEADER = LeftOut("of titles or headers")
 SENTENCE_END = re.compile("[.?!。？！][\"'”’」]?$")
 MAX_COLUMNS = 50  # of a workbook or of JSON
 _SAMPLE = 2000  # rows from which the columns are chosen
-_ONE_RECORD = 2000  # characters: a longer JSON object is a wrapping
 _EXCEL_ROWS = 2**20
 _EXCEL_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -139,7 +138,8 @@ def _json_table(text: str, name: str) -> Table:
 
 def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
     """One to a line, or one array, whose records are then numbered as if they were lines."""
-    whole = _parse(text)
+    if (whole := _parse(text)) in ([], {}):
+        raise NothingFound(f"{name} is empty.")
     if isinstance(whole, list) and not any(isinstance(record, str) for record in whole):
         yield from enumerate(whole, start=1)
     elif isinstance(whole, dict) and all(isinstance(part, dict) and "0" in part for part in whole.values()):
@@ -147,8 +147,11 @@ def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
         yield from ((line, {key: part.get(number) for key, part in whole.items()}) for line, number in numbers)
     elif isinstance(whole, dict):
         lists = [key for key, part in whole.items() if isinstance(part, list)]
-        if lists and (len(text) > _ONE_RECORD or len(list(_texts(whole, ""))) < 2):
+        many = any(len(whole[key]) > 2 and isinstance(whole[key][0], dict | list) for key in lists)
+        if lists and (many or len(list(_texts(whole, ""))) < 2):
             raise NothingFound(f"{name} keeps its data in a list under {lists[-1]!r}: save one array of records alone.")
+        if len(whole) > MAX_COLUMNS or "0" in whole or not any(has_chinese(text) for _, text in _texts(whole, "")):
+            raise NothingFound(f"{name} is one JSON object, with a key for each entry: save an array of records.")
         yield 1, whole
     else:
         first = [_parse(line) for line in text[:MAX_LINE].split("\n") if line.strip()]

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import unicodedata
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -16,7 +17,9 @@ ENCODING_VARIABLE = "NBUTILS_ENCODING"  # what --encoding sets, so that it reach
 _USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp950", "cp1252"]
 # A stream that begins in ASCII most likely goes on in UTF-8, and Big5 is most likely as Windows writes it.
 _READ_AS = {"ascii": "utf-8", "big5hkscs": "cp950"}
-_BIG5_EURO = re.compile(rb"\xa3\xe1(?:(?=[ 0-9])|(?<=[ 0-9]..))")  # chardet's Big5 lacks it, so is not shown it
+# Two Chinese characters, or a Chinese mark of punctuation.
+_CHINESE_BYTES = re.compile(rb"[\x80-\xff](?:[\x80-\xff]{2}|[@-~][\x80-\xff]{2})|\xa1[@-\xfe]")
+_BIG5_EURO = re.compile(rb"^\xa3\xe1|\xa3\xe1(?![\x80-\xbf])")  # which chardet's Big5 lacks
 MAX_LINE = 100_000  # characters, where a line is a record; running text and XML may be one line
 
 
@@ -32,16 +35,20 @@ def encoding_of(content: bytes, name: str, stated: str | None = None) -> str:
     """The one that is stated, or else the likeliest of the usual ones, whatever the machine's locale."""
     if stated := stated or os.environ.get(ENCODING_VARIABLE):
         return check_encoding(stated)
-    found = chardet.detect(
-        _BIG5_EURO.sub(b"", content),
-        max_bytes=len(content) + 1,
-        include_encodings=_USUAL,
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )["encoding"]
-    if found is None:
+    sample = _telling_part(content)
+    found = chardet.detect(sample, include_encodings=_USUAL, no_match_encoding="utf-8", compat_names=False)["encoding"]
+    found = _READ_AS.get(found or "", found)
+    if not found or 5 * sample[:9999].decode(found, errors="replace").count("\ufffd") > 5 + len(sample[:9999]):
         raise NothingFound(f"{name} is not text in UTF-8, UTF-16, GB18030 or Big5: if it is text, give its --encoding.")
-    return _READ_AS.get(found, found)
+    return found
+
+
+def _telling_part(content: bytes) -> bytes:
+    """Among much English, a little Chinese would pass for accents: so chardet is shown the Chinese alone."""
+    if re.match(rb"\xff\xfe|\xfe\xff|[^\0]{0,999}\0", content) or not _CHINESE_BYTES.search(content):
+        return content
+    runs = islice(re.finditer(rb"(?:[\x80-\xff][\x30-\xff]?)++", content), 1000)
+    return b"".join(_BIG5_EURO.sub(b"", run[0]) for run in runs)
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:

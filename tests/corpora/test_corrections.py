@@ -162,7 +162,10 @@ HEADERS = """written correct|uncorrected corrected|incorrect correct|before_corr
 |to-be-corrected corrected|with_errors error-free|sentence correction|typo sentence|text fixed|original revised|src ref
 |改正前 改正后
 |修改前的句子 修改后的句子|糾錯前 糾錯後|未改正 已改正|不正确 正确|错句 正句|原句 改正（老师）|句子 正确答案
-|待纠正 纠正|有错 无错|作业句子 正确句子|病句 句子"""
+|待纠正 纠正|有错 无错|作业句子 正确句子|病句 句子
+|要修改的句子 改好的句子|answer key|加错后 加错前|听写 原文|OCR结果 原文
+|含错句 原句|错句 原文|修改病句 答案|请改正下列句子 答案
+|原句 不含错别字|typo original|textToCorrect correctedText|误用 正用|我的答案 正确答案|原句 改句"""
 
 
 @pytest.mark.parametrize("header", HEADERS.split("|"))
@@ -175,12 +178,12 @@ def test_a_header_that_names_either_column_sets_the_order(tmp_path, header, titl
 
 
 @pytest.mark.parametrize(
-    "first", ["元来是他\t原来是他", "正在下雨\t证在下雨", "正确的事\t正却的事", "答案不对巴\t答案不对吧"]
+    "first", ["元来是他\t原来是他", "正在下雨\t证在下雨", "正确的事\t正却的事", "答案不对巴\t答案不对吧", "错悟\t错误"]
 )
 def test_a_first_sentence_that_sounds_like_a_header_is_data_and_the_order_is_shown(tmp_path, caplog, first):
     (path := tmp_path / "own.tsv").write_text(f"{first}\n我门好\t我们好", "utf-8")
     assert read_corrections(path) == [tuple(first.split()), ("我门好", "我们好")]
-    assert "has no header, so line 1 corrects" in caplog.text
+    assert "Line 1 of" in caplog.text and "is read as correcting" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -210,3 +213,22 @@ def test_a_header_that_cannot_be_followed_is_refused(tmp_path, text, cause):
 def test_a_tokenizers_spaces_are_taken_out_and_a_writers_are_kept(tmp_path, line, written):
     (path := tmp_path / "own.tsv").write_text(line, "utf-8")
     assert read_corrections(path) == [(written, written.replace("门", "们"))]
+
+
+@pytest.mark.parametrize(
+    "top", ["他门是学声\t他们是学生", "错别字改正练习\t学生：张三", "参考答案\t第三周", "modified\toriginal"]
+)
+def test_an_order_that_rests_on_less_than_two_sure_names_is_shown(tmp_path, caplog, top):
+    (path := tmp_path / "own.tsv").write_text(f"{top}\n今天天汽很好。\t今天天气很好。", "utf-8")
+    written, correct = read_corrections(path)[-1]
+    assert f"correcting {written[1:6]} to {correct[1:6]}" in caplog.text or (top[:2], written[3]) == ("他门", "汽")
+
+
+def test_sentences_come_before_their_words_and_a_sentence_is_no_header(tmp_path):
+    rows = [
+        "错字\t正字\t原句\t改句",
+        *["天汽\t天气\t今天天汽很好。\t今天天气很好。"] * 2,
+        "不队\t不对\t答案不队\t答案不对",
+    ]
+    (path := tmp_path / "own.tsv").write_text("\n".join(rows), "utf-8")
+    assert read_corrections(path) == [tuple(row.split()[2:]) for row in rows[1:]]

@@ -13,6 +13,7 @@ from openpyxl import Workbook
 
 from nbutils import CourseError
 from nbutils.corpora import Pair, catalogue_pairs, load_corpus, read_pairs, starter_sentences
+from nbutils.readers.text_files import decode
 
 PAIRS = [
     Pair("我今天不想去學校。", "I don't want to go to school today."),
@@ -372,6 +373,10 @@ RECORDS = [{"zh": f"第{number}句。", "en": f"Sentence {number}."} for number 
         ("a.json", json.dumps(RECORDS).replace("},", "}", 1), "is damaged"),
         ("a.json", json.dumps({"data": RECORDS[:2]}), "in a list under 'data'"),
         ("a.json", json.dumps({"name": "句子", "by": "me", "pairs": RECORDS}, indent=1), "in a list under 'pairs'"),
+        ("a.json", json.dumps({"name": "第一课", "title": "One", "data": RECORDS[:5]}), "in a list under 'data'"),
+        ("a.json", json.dumps(dict(enumerate(RECORDS[:5]))), "a key for each entry"),
+        ("a.json", '{"你好": "Hello"}', "a key for each entry"),
+        ("a.json", "[]", "is empty"),
         ("a.csv", "", "is empty"),
         ("a.jsonl", "\ufeff\r\n \r\n", "is empty"),
         ("a.csv", "zh,en\n你好。,\n谢谢。,\n再见。,", "no English column"),
@@ -407,3 +412,22 @@ def test_too_many_rows_are_refused_though_no_file_alone_has_them(tmp_path, row):
 def test_a_euro_sign_does_not_hide_big5(tmp_path):
     (tmp_path / "a.tsv").write_text("這本書的價格是€5，那本是 6€。\tThey cost five and six euros.", "cp950")
     assert read_pairs(tmp_path / "a.tsv")[0].zh == "這本書的價格是€5，那本是 6€。"
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "cp950"])
+def test_a_little_chinese_among_much_english_and_a_damaged_byte_are_no_latin_text(caplog, encoding):
+    places = ("公園", "學校", "圖書館", "家", "醫院", "市場")
+    text = (
+        "".join("We walked along the river after lunch.\n" * 9 + f"We met there ({place}).\n" for place in places) * 5
+    )
+    assert decode(text.encode(encoding), "a") == text and not caplog.text
+    whole = ("我們明天一起去公園看書，好不好？\n" * 1500).encode(encoding)
+    assert (
+        decode(whole[:-2] + b"\n", "a").count("公園") == 1500 and "1 in all; the first is on line 1500" in caplog.text
+    )
+    assert decode(whole[:31] + whole[32:], "a").count("公園") == 1500
+
+
+def test_toned_pinyin_does_not_hide_gbk():
+    text = "你好\tnǐ hǎo\tHello\n谢谢\txiè xie\tThanks\n再见\tzài jiàn\tGoodbye\n"
+    assert decode(text.encode("gbk"), "a") == text

@@ -139,3 +139,9 @@ def test_a_novel_with_a_paragraph_on_each_line_is_divided_and_says_how(tmp_path,
     corpus = load_documents(str(path))
     assert f"divided into {count} documents, one at each {unit}" in caplog.text
     assert "".join("".join(corpus.train + corpus.dev).split()) == "".join(path.read_text("gbk").split())
+
+
+def test_empty_lines_on_a_title_page_alone_do_not_divide_a_book(tmp_path, caplog):
+    chapters = "".join(f"第{day}章\n" + f"第{day}天，他走过一座桥。水很清。\n" * 9 for day in range(9))
+    (path := tmp_path / "novel.txt").write_text(f"春天\n\n作者：某人\n\n简介：一个故事。\n\n{chapters}", "utf-8")
+    assert len(load_documents(str(path)).train) == 8 and "one at each chapter" in caplog.text

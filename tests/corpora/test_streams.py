@@ -61,3 +61,8 @@ def test_a_command_answers_while_its_input_is_still_open(need, command, line, an
             assert process.stdout.readline().decode().rstrip() == answer
         watchdog.cancel()
     assert process.returncode == 0
+
+
+def test_a_stated_utf_16_needs_no_byte_order_mark(monkeypatch):
+    monkeypatch.setenv("NBUTILS_ENCODING", "UTF16")
+    assert list(chain(*arriving_lines(io.BytesIO("你好\n".encode("utf-16-le"))))) == ["你好"]

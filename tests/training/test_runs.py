@@ -13,9 +13,9 @@ from nbutils.files import read_json, sole_use, write_json
 from nbutils.transformer import Roles, TransformerSettings
 from nbutils.translation import Seq2Seq, Translator, new_translator, train_translator
 
-from ..released import runs
+from ..released import trainings
 
-each_system = pytest.mark.parametrize("train", [train for train, _ in runs.RUNS.values()], ids=runs.RUNS)
+each_system = pytest.mark.parametrize("train", [train for train, _ in trainings.RUNS.values()], ids=trainings.RUNS)
 
 
 def contents(folder):
@@ -26,12 +26,12 @@ def test_a_batch_norms_statistics_are_resumed_saved_and_kept_from_the_best_step(
     made = []
 
     def train(**options):
-        runs.translator(build=lambda *sizes: made.append(runs.WithBatchNorm(*sizes)) or made[-1], **options)
+        trainings.translator(build=lambda *sizes: made.append(trainings.WithBatchNorm(*sizes)) or made[-1], **options)
         return dict(made[-1].steady.named_buffers())
 
     train(folder=tmp_path, stop_after=3)
     resumed, unbroken = train(folder=tmp_path, resume=True), train()
-    loaded = dict(Translator.load(tmp_path, build=runs.WithBatchNorm).model.steady.named_buffers())
+    loaded = dict(Translator.load(tmp_path, build=trainings.WithBatchNorm).model.steady.named_buffers())
     torch.testing.assert_close([resumed, loaded], [unbroken] * 2, atol=0, rtol=0)
     assert loaded["running_mean"].any()
     scores = iter([3.0, 1.0, 2.0, 2.0, 2.0, 2.0])
@@ -60,7 +60,7 @@ def test_the_lock_holds_between_processes_and_ends_with_a_killed_one(tmp_path):
         with pytest.raises(CourseError, match="Another run"), sole_use(tmp_path):
             pass
         run.kill()
-    assert runs.translator(folder=tmp_path).finished
+    assert trainings.translator(folder=tmp_path).finished
 
 
 @each_system
@@ -117,18 +117,18 @@ def test_a_run_resumes_after_its_settings_gain_a_field_unless_that_is_used(tmp_p
     class Later(TransformerSettings):
         window: int = 0
 
-    runs.translator(folder=tmp_path, stop_after=2)
-    later = Later(**vars(runs.narrow(runs.recipe_for("quick").model)))
+    trainings.translator(folder=tmp_path, stop_after=2)
+    later = Later(**vars(trainings.narrow(trainings.recipe_for("quick").model)))
     with pytest.raises(CourseError, match="a setting that it did not record"):
-        runs.translator(later.but(window=3), folder=tmp_path, resume=True)
-    assert runs.translator(later, folder=tmp_path, resume=True).losses == runs.translator().losses
+        trainings.translator(later.but(window=3), folder=tmp_path, resume=True)
+    assert trainings.translator(later, folder=tmp_path, resume=True).losses == trainings.translator().losses
     with pytest.raises(CourseError, match="has a setting 'window', and TransformerSettings has none"):
         Translator.load(tmp_path)
 
 
 def test_resuming_a_folder_that_is_not_there_does_not_make_it(tmp_path):
     with pytest.raises(CourseError, match="no unfinished run"):
-        runs.translator(folder=tmp_path / "absent", resume=True)
+        trainings.translator(folder=tmp_path / "absent", resume=True)
     assert not list(tmp_path.iterdir())
 
 
@@ -137,31 +137,31 @@ def test_other_roles_are_refused_and_do_not_crash_the_optimizer(tmp_path):
         def weight_roles(self):
             return Roles([self.decoder.layers])
 
-    runs.translator(folder=tmp_path, stop_after=2)
+    trainings.translator(folder=tmp_path, stop_after=2)
     with pytest.raises(CourseError, match="gave other weights to its optimizers"):
-        runs.translator(build=Other, folder=tmp_path, resume=True)
+        trainings.translator(build=Other, folder=tmp_path, resume=True)
 
 
 @pytest.mark.parametrize("damage", [{"recipe": None}, {"training": []}, {"command": 5}, {"data": 1}])
 def test_damaged_notes_stop_neither_a_refusal_nor_the_run(tmp_path, damage):
-    runs.translator(folder=tmp_path, stop_after=2)
+    trainings.translator(folder=tmp_path, stop_after=2)
     write_json(tmp_path / "settings.json", read_json(tmp_path / "settings.json") | damage)
     with pytest.raises(CourseError, match="other settings"):
-        runs.translator(folder=tmp_path, resume=True, seed=1)
-    assert runs.translator(folder=tmp_path, resume=True).finished
+        trainings.translator(folder=tmp_path, resume=True, seed=1)
+    assert trainings.translator(folder=tmp_path, resume=True).finished
 
 
 def test_another_model_is_refused_although_its_recipe_is_the_same(tmp_path):
-    runs.translator(folder=tmp_path, stop_after=2)
+    trainings.translator(folder=tmp_path, stop_after=2)
     with pytest.raises(CourseError, match=r"other settings \(activation = relu, not gelu\)"):
-        runs.translator(
+        trainings.translator(
             build=lambda *sizes: Seq2Seq(*sizes[:2], sizes[2].but(activation="gelu")), folder=tmp_path, resume=True
         )
 
 
 def test_what_cannot_be_stored_is_named_and_a_finished_run_is_not_offered_for_resuming(tmp_path):
     with pytest.raises(CourseError, match="only JSON and settings, and no Tensor"):
-        runs.translator(folder=tmp_path / "a", evaluate=lambda *_: torch.tensor(1.0))
-    runs.translator(folder=tmp_path / "b")
+        trainings.translator(folder=tmp_path / "a", evaluate=lambda *_: torch.tensor(1.0))
+    trainings.translator(folder=tmp_path / "b")
     with pytest.raises(CourseError, match=r"is not empty: choose another folder\.$"):
-        runs.translator(folder=tmp_path / "b")
+        trainings.translator(folder=tmp_path / "b")
