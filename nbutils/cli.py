@@ -1,10 +1,8 @@
 """The command line. Heavy imports stay inside the commands, so that --help is quick."""
 
 import io
-import logging
 import os
 import re
-import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,17 +14,18 @@ from typer import Argument, Option
 from nbutils.classroom import commands as classroom
 from nbutils.errors import CourseError, log
 from nbutils.files import spells_chinese
-from nbutils.tools.options import Encoding
+from nbutils.tools import projects
+from nbutils.tools.options import TO_HELP, Beam, Data, Encoding
 
 app = typer.Typer(help="The Transformer course.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 data_app = typer.Typer(help="Fetch and inspect corpora.", no_args_is_help=True)
 app.add_typer(data_app, name="data")
 app.add_typer(classroom.export, name="export")
+app.command()(projects.train)
+app.command()(projects.evaluate)
 app.command()(classroom.grade)
 app.command()(classroom.init)
 
-Data = Annotated[str, Option(help="auto, real, starter, a catalogue name or a path.")]
-_TO_HELP = "The language to translate into: en or zh."
 _LANGUAGES = {"zh": "Chinese", "en": "English"}
 _LINES_TO_TRANSLATE, _LINES_TO_CORRECT = 512, 64  # at once
 _UNKNOWN_NAMED = 20
@@ -74,18 +73,16 @@ def _split_parameters(words: list[str]) -> tuple[list[str], dict[str, str]]:
 @app.command()
 def translate(
     text: Annotated[list[str] | None, Argument(help="Lines to translate; by default, standard input.")] = None,
-    to: Annotated[str | None, Option(help=_TO_HELP, show_default="en, or the model's")] = None,
-    beam: Annotated[int, Option(help="Drafts kept for each sentence; 1 is greedy.")] = 5,
+    to: Annotated[str | None, Option(help=TO_HELP, show_default="en, or the model's")] = None,
+    beam: Beam = 5,
     model: Annotated[Path | None, Option(help="A checkpoint folder.", show_default="the shipped one")] = None,
     encoding: Encoding = None,
 ) -> None:
     """Translate, writing one line for each line."""
     from nbutils.training import choose_device
-    from nbutils.translation import Translator, shipped_checkpoint
+    from nbutils.translation import Translator, find_checkpoint
 
-    translator = Translator.load(model or shipped_checkpoint(to or "en"), choose_device())
-    if to not in (None, translator.target.language):
-        raise CourseError(f"The model in {model} translates to {translator.target.language}, not to {to}.")
+    translator = Translator.load(find_checkpoint(model or "shipped", to), choose_device())
     source, named = translator.source.language, set[str]()
     advice = f"Nothing was translated, since the input has no {_LANGUAGES[source]}: see --to and --encoding."
     for lines in _batches(text, _LINES_TO_TRANSLATE, source, advice):
@@ -128,52 +125,6 @@ def _batches(arguments: list[str] | None, most: int, language: Literal["zh", "en
             log.warning(advice)
     if others and not settled:
         log.warning(advice)
-
-
-@app.command()
-def train(
-    data: Data = "auto",
-    to: Annotated[str, Option(help=_TO_HELP)] = "en",
-    profile: Annotated[str, Option(help="quick, laptop, paper, or shipped: the long run.")] = "laptop",
-    out: Annotated[Path | None, Option(help="A new checkpoint folder.", show_default="under runs")] = None,
-    steps: Annotated[int | None, Option(min=1, help="How long to train.", show_default="the profile's")] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the unfinished run in --out.")] = False,
-    encoding: Encoding = None,
-) -> None:
-    """Train a translator, on several devices if torchrun starts it. Ctrl-C stops it with a usable model."""
-    from nbutils.corpora import load_corpus
-    from nbutils.plots.progress import ProgressBar
-    from nbutils.training import new_run_folder
-    from nbutils.training.distributed import process_group, rank
-    from nbutils.translation import new_translator, recipe_for, score, train_translator
-    from nbutils.translation.data import source_language
-
-    recipe, direction = recipe_for(profile, to).adjusted(steps), f"{source_language(to)}-{to}"
-    if resume and out is None:
-        raise CourseError("--resume needs --out, the folder of the run to go on with.")
-    with process_group(profile=profile) as device:
-        if not (leader := rank() == 0):
-            log.setLevel(logging.ERROR)
-        folder, corpus = out or new_run_folder(f"{direction}-{profile}"), load_corpus(data)
-        translator = new_translator(corpus, recipe, to, device=device)
-        again = corpus.name if data in ("auto", "real") else data  # auto may find other data another day
-        command = shlex.join(["nbutils", "train", "--data", again, "--to", to, "--profile", profile])
-        command += f" --steps {steps}" * bool(steps) + f" --encoding {encoding}" * bool(encoding)
-        with ProgressBar(f"{direction} on {corpus.name}") as bar:
-            history = train_translator(
-                translator, corpus, recipe, folder=folder, resume=resume, command=command, watch=bar
-            )
-    if not leader:
-        return
-    if not history.finished:
-        log.warning(f"Stopped at step {history.step} with a usable model: to go on, add --resume --out {folder}")
-        raise typer.Exit(130)
-    sources, references = translator.sides(corpus.dev)
-    bleu = score(translator.translate(sources), references, to).bleu
-    log.warning(
-        f"{history.step} steps in {history.seconds:.0f} s; dev loss {min(history.dev_losses):.3f}, dev BLEU {bleu:.1f}"
-    )
-    print(folder)
 
 
 @data_app.command()

@@ -1,9 +1,12 @@
 """Where the course keeps its files, and how it writes them."""
 
+import csv
+import io
 import json
 import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -43,6 +46,14 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    """An apostrophe keeps a spreadsheet from running a user's text as a formula."""
+    formula = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+    safe = ([f"'{cell}" if isinstance(cell, str) and formula.match(cell) else cell for cell in row] for row in rows)
+    csv.writer(text := io.StringIO()).writerows(safe)
+    return text.getvalue()
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:

@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from nbutils.corpora import catalogue_pairs, load_documents, read_pairs
+from nbutils.translation import shipped_checkpoint
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -38,6 +39,13 @@ def test_fetch_makes_a_mirror(nbutils, need, tmp_path):
         ("run 00 --data absent.tsv", "absent.tsv"),
         ("train --profile fast", "Unknown profile 'fast'"),
         ("train --resume", "needs --out"),
+        ("train --set dropuot=0.1", "no setting 'dropuot' here: choose from dropout"),
+        ("train --set dropout", "needs NAME=VALUE"),
+        ("train --set dropout=2", "dropout cannot be 2"),
+        ("train --from absent", "no checkpoint folder at absent"),
+        ("train --to en --from EN-ZH", "translates to zh, not to en"),
+        ("evaluate absent.tsv", "no file at absent.tsv"),
+        ("evaluate tatoeba --json --csv", "not both"),
         ("translate --model . hello", "not a whole checkpoint"),
         ("correct --model . hello", "not a whole checkpoint"),
         ("translate --to fr hello", "choose en or zh"),
@@ -47,7 +55,7 @@ def test_fetch_makes_a_mirror(nbutils, need, tmp_path):
     ],
 )
 def test_a_mistake_gets_one_sentence_before_any_work(nbutils, tmp_path, command, cause):
-    done = nbutils(*command.split(), cwd=tmp_path)
+    done = nbutils(*(shipped_checkpoint("zh") if word == "EN-ZH" else word for word in command.split()), cwd=tmp_path)
     assert done.returncode == 1 and done.stdout == ""
     assert cause in done.stderr and done.stderr.count("\n") == 1
     assert not list(tmp_path.iterdir())

@@ -1,7 +1,5 @@
 """Marks submissions, a point for each exercise, and writes the grades and the feedback."""
 
-import csv
-import io
 import os
 import re
 from collections import Counter
@@ -17,7 +15,7 @@ from nbutils.classroom.answers import StudentCode
 from nbutils.classroom.marking_process import try_answers
 from nbutils.classroom.submissions import Submission, find_submissions
 from nbutils.errors import CourseError
-from nbutils.files import write_atomically
+from nbutils.files import as_csv, write_atomically
 from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook
 
 _MOST_PROCESSES = 8  # each takes a third of a gigabyte
@@ -87,13 +85,9 @@ def _mark(submission: Submission, exercises: Mapping[str, Sequence[str]], second
 
 
 def _as_csv(grades: Sequence[Grade]) -> bytes:
-    """Excel needs the byte-order mark to read Chinese, and the apostrophe not to run a name as a formula."""
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(["student", "lesson", "score", "out_of"])
-    for each in grades:
-        student = f"'{each.student}" if re.match(r"\s*[=+\-@＝＋－＠]|[\t\r\n]", each.student) else each.student
-        writer.writerow([student, each.lesson, each.score, each.out_of])
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+    """Excel needs the byte-order mark to read Chinese."""
+    rows = [(each.student, each.lesson, each.score, each.out_of) for each in grades]
+    return as_csv([("student", "lesson", "score", "out_of"), *rows]).encode("utf-8-sig", errors="replace")
 
 
 def _write_feedback(grades: Sequence[Grade], folder: Path) -> None:

@@ -1,5 +1,6 @@
 """The tuning lab: short training runs that each answer one question."""
 
+from nbutils.lab.comparison import compare
 from nbutils.lab.ladder import ladder_trials
 from nbutils.lab.probes import likeness_by_layer, recall_by_count
 from nbutils.lab.processes import on_two_processes
@@ -14,6 +15,7 @@ __all__ = [
     "SMALL",
     "Trial",
     "WARMED",
+    "compare",
     "ladder_trials",
     "likeness_by_layer",
     "on_two_processes",

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -17,11 +18,13 @@ from nbutils.lab.probes import gradient_by_layer, recall_by_count, source_gain
 from nbutils.lab.values import DecoderValues, take_values_from_decoder
 from nbutils.settings import Count
 from nbutils.text import Example, Tokenizer, make_batches
+from nbutils.text.normalise import Language
 from nbutils.training import History
 from nbutils.training.loop import Diverged
 from nbutils.training.schedules import cosine_decay, exponential_decay, rate_factor
-from nbutils.translation import Recipe, Translator, corpus_loss, greedy_batch, greedy_cached, score, train_translator
+from nbutils.translation import Recipe, Seq2Seq, Translator, corpus_loss, find_checkpoint, score, train_translator
 from nbutils.translation.data import new_tokenizers
+from nbutils.translation.growth import inherit
 from nbutils.translation.training import new_model
 
 SCHEDULES = {"linear": rate_factor, "exponential": exponential_decay, "cosine": cosine_decay}
@@ -53,16 +56,22 @@ class Trial(Variant):
     values: Literal["encoder", "own", "by position"] = "encoder"  # where cross-attention takes its values from
     curves: tuple[Literal["dev_loss", "train_loss", "bleu", "source_gain", "gradients"], ...] = ()  # what to follow
     translate: bool = False  # whether the last weights are scored by BLEU and by their recall of rare words
+    to: Language = "en"
+    build: Callable | None = None  # makes a changed architecture, as `Seq2Seq` makes the stock one
+    parent: str | Path | None = None  # the checkpoint to go on from: a folder, or "shipped"
 
     @property
     def followed(self) -> tuple[str, ...]:
         return "dev_loss", *self.curves
 
     def untrained(self, lab: "Lab", chinese: Tokenizer, english: Tokenizer, seed: int) -> Translator:
-        model = new_model(len(chinese), len(english), self, seed)
+        source, target = (chinese, english) if self.to == "en" else (english, chinese)
+        model = new_model(len(source), len(target), self, seed, self.build or Seq2Seq)
+        if parent := lab.parent_of(self):
+            inherit(model, parent.model)
         if self.values != "encoder":
             take_values_from_decoder(model, self.values == "own", lab.decoder_values)
-        return Translator(model.to(lab.device), chinese, english)
+        return Translator(model.to(lab.device), source, target, parent.credit if parent else "")
 
     def findings(self, lab: "Lab", translator: Translator, examples: list[Example], seed: int) -> dict[str, Any]:
         """`dev_loss` is that of the last weights; `curves` has values at `steps`."""
@@ -76,7 +85,9 @@ class Trial(Variant):
                 recorder.score_translations()
 
         options: dict[str, Any] = {"schedule": lab.schedules[self.schedule], "evaluate": recorder, "watch": watch}
-        history = whole(train_translator(translator, lab.corpus, self, seed=seed, examples=examples, **options))
+        recipe = replace(self, build=None, parent=None)  # which have done their work, and cannot be stored
+        corpus = replace(lab.corpus, train=lab.corpus.sample(self.pairs))
+        history = whole(train_translator(translator, corpus, recipe, seed=seed, examples=examples, **options))
         result = {"dev_loss": history.dev_losses[-1], "seconds": history.seconds - recorder.seconds}
         return result | recorder.final | {"steps": history.dev_steps, "curves": history.dev_scores}
 
@@ -102,13 +113,22 @@ class Lab:
         self.watch: Callable[[History], None] = lambda history: None
         self._prepared: dict[Any, Any] = {}
 
+    def parent_of(self, trial: Variant) -> Translator | None:
+        if not isinstance(trial, Trial) or trial.parent is None:
+            return None
+        if (folder := find_checkpoint(trial.parent, trial.to)) not in self._prepared:
+            self._prepared[folder] = Translator.load(folder)
+        return self._prepared[folder]
+
     def prepare(self, trial: Variant, seed: int = 0) -> tuple[Translator, list[Example]]:
         """The trial's untrained translator, and its training examples."""
         corpus = replace(self.corpus, train=self.corpus.sample(trial.pairs))
-        key = (trial.pairs, trial.chinese_tokens, trial.english_tokens, trial.merges, trial.target_min_count)
+        to, parent = trial.to if isinstance(trial, Trial) else "en", self.parent_of(trial)
+        tokens = (trial.chinese_tokens, trial.english_tokens, trial.merges, trial.target_min_count)
+        key = (trial.pairs, to, parent, *tokens, bool(trial.marked_pairs), bool(trial.dictionary_pairs))
         if key not in self._prepared:
-            self._prepared[key] = new_tokenizers(corpus, trial)
-        chinese, english = self._prepared[key]
+            self._prepared[key] = new_tokenizers(corpus, trial, to, (parent.source, parent.target) if parent else None)
+        chinese, english = self._prepared[key][:: 1 if to == "en" else -1]
         translator = trial.untrained(self, chinese, english, seed)
         numbered = key, trial.model.max_length, translator.source is chinese  # a shared vocabulary has other ids
         if numbered not in self._prepared:
@@ -132,13 +152,12 @@ class _Recorder:
         model, batches = translator.model, partial(make_batches, batch_size=128, device=translator.device)
         dev, seen = batches(translator.examples(corpus.dev)), batches(examples[: len(corpus.dev)])
         sources, self.references = translator.sides(corpus.dev)
-        search = greedy_cached if trial.values == "encoder" else greedy_batch  # the cache assumes plain attention
-        self.outputs = partial(translator.translate, sources, beam=1, search=search)
-        self.training = [pair.en for pair in corpus.sample(trial.pairs)]
+        self.outputs, self.to = partial(translator.translate, sources, beam=1), trial.to
+        self.training = translator.sides(corpus.sample(trial.pairs))[1]
         self.measures: dict[str, Callable[[], Any]] = {
             "dev_loss": lambda: corpus_loss(model, dev),
             "train_loss": lambda: corpus_loss(model, seen),
-            "bleu": lambda: score(self.outputs(), self.references).bleu,
+            "bleu": lambda: score(self.outputs(), self.references, trial.to).bleu,
             "source_gain": lambda: source_gain(model, dev),
             "gradients": lambda: gradient_by_layer(model, dev[0]),
         }
@@ -154,6 +173,6 @@ class _Recorder:
 
     def score_translations(self) -> None:
         started, outputs = time.perf_counter(), self.outputs()
-        self.final["bleu"] = score(outputs, self.references).bleu
+        self.final["bleu"] = score(outputs, self.references, self.to).bleu
         self.final["recall"] = recall_by_count(outputs, self.references, self.training)
         self.seconds += time.perf_counter() - started

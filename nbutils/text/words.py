@@ -33,3 +33,9 @@ def english_words(text: str) -> list[str]:
 
 def chinese_words(text: str) -> list[str]:
     return [word for word in _jieba().cut(text) if not word.isspace()]
+
+
+def chinese_word_list() -> dict[str, tuple[int, str]]:
+    """The count and the part of speech of each word that jieba knows."""
+    with _jieba().get_dict_file() as file:
+        return {word: (int(count), tag) for word, count, tag in map(str.split, file.read().decode().splitlines())}

@@ -17,3 +17,6 @@ def _use_encoding(name: str | None) -> str | None:
 Encoding = Annotated[
     str | None, Option(help="Of your file or input, such as gb18030.", show_default="found out", callback=_use_encoding)
 ]
+Data = Annotated[str, Option(help="auto, real, starter, a catalogue name or a path.")]
+Beam = Annotated[int, Option(help="Drafts kept for each sentence; 1 is greedy.")]
+TO_HELP = "The language to translate into: en or zh."

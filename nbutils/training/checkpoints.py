@@ -28,6 +28,7 @@ class Checkpoint:
     settings: dict[str, Any]
     vocabulary: dict[str, Any]
     weights: dict[str, Tensor]
+    builder: dict[str, Any] | None = None  # what is recorded of a model that the stock classes cannot build
 
     def model_settings(self, kind: type[Kind]) -> Kind:
         return restored(kind, self.settings["model"])
@@ -39,14 +40,19 @@ class Checkpoint:
 
 
 def save_checkpoint(
-    folder: Path, system: str, model: nn.Module, settings: dict[str, Any], vocabulary: dict[str, Any]
+    folder: Path,
+    system: str,
+    model: nn.Module,
+    settings: dict[str, Any],
+    vocabulary: dict[str, Any],
+    builder: dict[str, Any] | None = None,
 ) -> None:
     """`settings["model"]` and the vocabulary are tied to the weights by a hash; other settings are notes."""
     write_json(
         folder / "settings.json", {"format": _FORMAT, "format_version": FORMAT_VERSION, "system": system} | settings
     )
     write_json(folder / "vocabulary.json", vocabulary, indent=None)
-    header = {"belongs_to": fingerprint([settings["model"], vocabulary])}
+    header = {"belongs_to": fingerprint([settings["model"], vocabulary])} | ({"builder": builder} if builder else {})
     write_tensors(folder / "model.safetensors", copy_weights(model, torch.float16), header)
 
 
@@ -62,9 +68,9 @@ def read_checkpoint(folder: Path | str, system: str, shipped: Mapping[str, str] 
     if settings["system"] != system:
         raise CourseError(f"{folder} holds a {settings['system']} model, not a {system} model.")
     weights, header = read_tensors(folder / "model.safetensors")
-    if header != {"belongs_to": fingerprint([settings["model"], vocabulary])}:
+    if not isinstance(header, dict) or header.get("belongs_to") != fingerprint([settings["model"], vocabulary]):
         raise CourseError(f"The weights in {folder} were trained with other settings or another vocabulary.")
-    return Checkpoint(settings, vocabulary, weights)
+    return Checkpoint(settings, vocabulary, weights, header.get("builder"))
 
 
 def read_settings(folder: Path) -> dict[str, Any]:

@@ -14,14 +14,19 @@ from nbutils.text import EOS, PAD, SOS
 from nbutils.transformer import DecoderLayer, padding_mask
 from nbutils.transformer.cache import KeyValueCache
 from nbutils.translation.model import Seq2Seq
+from nbutils.translation.stock import Uncached
 
 
 class CachedDecoder:
     """Runs a model's decoder on the newest token alone."""
 
     def __init__(self, model: Seq2Seq, source: Tensor) -> None:
-        memory, mask = model.encode(source), padding_mask(source)
         self.model, self.position = model, 0
+        # The cache repeats what the course's own blocks do, so it suits no others.
+        self.uncached = Uncached.unless_stock(model, source)
+        if self.uncached:
+            return
+        memory, mask = model.encode(source), padding_mask(source)
         self.layers = cast(list[DecoderLayer], model.decoder.layers)
         # Sliced to length 0, because nothing has been written yet.
         self.past = [
@@ -37,9 +42,11 @@ class CachedDecoder:
 
         [batch] -> [batch, vocabulary]
         """
-        x = self.model.decoder.embedding(tokens[:, None], start=self.position)
-        mask = padding_mask(tokens[:, None])
         self.position += 1
+        if self.uncached:
+            return self.uncached.step(tokens)
+        x = self.model.decoder.embedding(tokens[:, None], start=self.position - 1)
+        mask = padding_mask(tokens[:, None])
         for layer, past, source in zip(
             self.layers, self.past, self.source, strict=True
         ):
@@ -50,7 +57,7 @@ class CachedDecoder:
 
     def keep(self, rows: Tensor) -> None:
         """Go on with these rows only; a row may be named twice."""
-        for cache in self.past + self.source:
+        for cache in [self.uncached] if self.uncached else self.past + self.source:
             cache.keep(rows)
 
 

@@ -1,6 +1,6 @@
 """A network with its two tokenizers: text in, text out, and to and from a checkpoint."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -11,19 +11,23 @@ from torch import Tensor
 
 from nbutils.corpora import Pair
 from nbutils.errors import CourseError
-from nbutils.text import EOS, SOS, UNK, Example, Tokenizer, pad, split_sentences
+from nbutils.text import EOS, SOS, UNK, Example, Tokenizer, pad
 from nbutils.text.batching import by_length
 from nbutils.text.normalise import has_letters_of
 from nbutils.training import read_checkpoint, save_checkpoint
 from nbutils.training.checkpoints import shipped_folder
 from nbutils.transformer import TransformerSettings
-from nbutils.translation.data import source_language
+from nbutils.translation.copying import MARKS, hide, reveal
+from nbutils.translation.data import as_seen, source_language
 from nbutils.translation.decoding import beam_search, greedy_cached
 from nbutils.translation.model import Seq2Seq
+from nbutils.translation.pieces import cut, join
+from nbutils.translation.stock import builder_record, gives_recorded_logits
 from nbutils.waiting import tracked
 
 Search = Callable[[Seq2Seq, Tensor], list[list[int]]]  # from a padded batch of sources, the ids of each translation
 Build = Callable[[int, int, TransformerSettings], Seq2Seq]  # from the two vocabularies' sizes
+_Part = tuple[dict[str, str], list[list[int]]]  # of a sentence: what its marks stand for, and its rows of ids
 MAX_BEAM = 64
 _TOKENS_PER_BATCH = 4096
 
@@ -32,24 +36,55 @@ def shipped_checkpoint(to: str = "en") -> Path:
     return shipped_folder(f"{source_language(to)}-{to}")
 
 
+def find_checkpoint(model: Path | str = "shipped", to: str | None = None) -> Path:
+    """The folder that a command's `--model` or `--from` means. With `to`, it must translate into that language."""
+    if str(model) == "shipped" and not Path("shipped", "settings.json").is_file():
+        return shipped_checkpoint(to or "en")
+    folder = Path(model).expanduser()
+    if to not in (None, found := read_checkpoint(folder, "translator").vocabulary["target"]["language"]):
+        raise CourseError(f"The model in {model} translates to {found}, not to {to}.")
+    return folder
+
+
 @dataclass(frozen=True, eq=False)
 class Translator:
     model: Seq2Seq
     source: Tokenizer
     target: Tokenizer
+    credit: str = ""  # for all that it had been trained on when it was loaded
 
     @classmethod
     def load(cls, folder: Path | str, device: torch.device | str = "cpu", build: Build = Seq2Seq) -> Self:
-        """Read a checkpoint into a model made by `build`, which may be a lesson's own class."""
+        """Read a checkpoint into a model made by `build`. A changed architecture needs the one that made it."""
         stored = read_checkpoint(folder, "translator")
         source, target = (Tokenizer.from_json(stored.vocabulary[side]) for side in ("source", "target"))
-        model = build(len(source), len(target), stored.model_settings(TransformerSettings))
-        return cls(stored.load_into(model, device), source, target)
+        sizes, own = (len(source), len(target)), stored.builder
+        classes = f" ({', '.join(own['classes'])})" if own and own["classes"] else ""
+        if own and build is Seq2Seq:
+            raise CourseError(
+                f"{folder} holds a changed architecture{classes}, which needs its builder: "
+                "load it in Python, with Translator.load(folder, build=…)."
+            )
+        model = stored.load_into(build(*sizes, stored.model_settings(TransformerSettings)), device)
+        if own and not gives_recorded_logits(model, sizes, own):
+            raise CourseError(
+                f"This builder does not make the model that was saved in {folder}{classes}: its logits differ."
+            )
+        data = stored.settings.get("data")
+        return cls(model, source, target, str(data.get("credit", "")) if isinstance(data, dict) else "")
 
     def save(self, folder: Path | str, notes: dict[str, Any] | None = None) -> None:
-        settings = {"to": self.target.language, "model": asdict(self.model.settings)} | (notes or {})
+        settings: dict[str, Any] = {"to": self.target.language, "model": asdict(self.model.settings)}
+        settings |= ({"data": {"credit": self.credit}} if self.credit else {}) | (notes or {})
+        own = builder_record(self.model, (len(self.source), len(self.target)))
+        settings |= {"needs_builder": own["classes"]} if own else {}
         vocabulary = {"source": self.source.to_json(), "target": self.target.to_json()}
-        save_checkpoint(Path(folder), "translator", self.model, settings, vocabulary)
+        save_checkpoint(Path(folder), "translator", self.model, settings, vocabulary, own)
+
+    @property
+    def copies(self) -> bool:
+        """Whether it has learned the marks that stand for numbers, addresses and names."""
+        return all(mark in side.vocabulary.ids for side in (self.source, self.target) for mark in MARKS)
 
     @property
     def device(self) -> torch.device:
@@ -61,14 +96,15 @@ class Translator:
 
     def examples(self, pairs: Sequence[Pair]) -> list[Example]:
         """(source ids, target ids) of each pair that fits the model's position table."""
-        sources, targets = self.sides(pairs)
+        sources, targets = self.sides(as_seen(pairs, self.source) if self.copies else pairs)
         sides = zip(tracked(sources, "Tokenizing"), targets, strict=True)
         encoded = ((self.source.encode(source), self.target.encode(target)) for source, target in sides)
         return [example for example in encoded if max(map(len, example)) <= self.model.settings.max_length]
 
     def unknown(self, text: str) -> list[str]:
         """The tokens of `text` that the model reads as <unk>."""
-        return [token for token in self.source.split(text) if self.source.vocabulary.ids.get(token, UNK) == UNK]
+        tokens = (token for shown, _ in self._hidden(text) for token in self.source.split(shown))
+        return [token for token in tokens if self.source.vocabulary.ids.get(token, UNK) == UNK]
 
     def translate(self, lines: Iterable[str], beam: int = 5, search: Search | None = None) -> list[str]:
         """One line out for each line in, sentence by sentence. `search` replaces the beam search.
@@ -80,17 +116,13 @@ class Translator:
         if not 1 <= beam <= MAX_BEAM:
             raise CourseError(f"The beam must be from 1 to {MAX_BEAM}, not {beam}.")
         search = search or (greedy_cached if beam == 1 else partial(beam_search, beam=beam))
-        paragraphs = [[(s, self._pieces(s)) for s in split_sentences(line)] for line in lines]
-        sources = [piece for paragraph in paragraphs for _, pieces in paragraph for piece in pieces]
+        paragraphs = [list(cut(line, self.source.language)) for line in lines]
+        parts = {piece.text: self._parts(piece.text) for paragraph in paragraphs for piece in paragraph}
+        sources = [ids for sentence in parts.values() for _, rows in sentence for ids in rows]
         written = iter(self.run(search, sources, _TOKENS_PER_BATCH // beam))
-        space = " " if self.target.language == "en" else ""
-        return [
-            space.join(
-                space.join(self.target.decode(next(written)) for _ in pieces) if pieces else " ".join(sentence.split())
-                for sentence, pieces in paragraph
-            )
-            for paragraph in paragraphs
-        ]
+        done = {text: self._written(text, sentence, written) for text, sentence in parts.items()}
+        language, casing = self.target.language, self.target.casing
+        return [join(pieces, [done[piece.text] for piece in pieces], language, casing) for pieces in paragraphs]
 
     def run(
         self, search: Search, sources: Sequence[list[int]], tokens_per_batch: int = _TOKENS_PER_BATCH
@@ -103,10 +135,28 @@ class Translator:
             results.update(zip(batch, written, strict=True))
         return [results[index] for index in range(len(sources))]
 
-    def _pieces(self, sentence: str) -> list[list[int]]:
+    def _hidden(self, text: str) -> Iterable[tuple[str, dict[str, str]]]:
+        return hide(text, self.source.language, self.source.casing) if self.copies else [(text, {})]
+
+    def _parts(self, sentence: str) -> list[_Part]:
+        hidden = list(self._hidden(sentence))
+        worth_it = has_letters_of(self.source.language, "".join(shown for shown, _ in hidden))
+        return [(copies, self._rows(shown) if worth_it else []) for shown, copies in hidden]
+
+    def _written(self, sentence: str, parts: list[_Part], written: Iterator[list[int]]) -> str:
+        """What the model leaves out is put in brackets at the end, so that nothing vanishes unseen."""
+        space, texts = " " * (self.target.language == "en"), []
+        for copies, rows in parts:
+            if not rows:  # a bare number in words is translated by rule
+                whole = len(copies) == 1 and has_letters_of(self.source.language, sentence)
+                return next(iter(copies.values())) if whole else " ".join(sentence.split())
+            text = space.join(self.target.decode(next(written)) for _ in rows)
+            text, lost = reveal(text, copies) if self.copies else (text, [])
+            texts.append(text + "".join(f"{space}[{copy}]" for copy in lost))
+        return space.join(texts).strip() or f"[{sentence}]"
+
+    def _rows(self, sentence: str) -> list[list[int]]:
         """The sentence's ids, cut at commas where it would overflow the position table."""
-        if not has_letters_of(self.source.language, sentence):
-            return []
         ids, room = self.source.encode(sentence)[1:-1], self.model.settings.max_length - 2
         comma, pieces, start = self.source.vocabulary.ids.get(","), [], 0
         while start < len(ids):

@@ -1,12 +1,13 @@
 """Everything that decides how a translator is made, for each profile."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from nbutils.profiles import for_profile
-from nbutils.settings import Count, Share, Whole
+from nbutils.settings import Amount, Count, Share, Whole
 from nbutils.text.tokenizer import Kind
-from nbutils.training import BaseRecipe, TrainingSettings
+from nbutils.training import BaseRecipe, TrainingSettings, read_checkpoint
 from nbutils.transformer import TransformerSettings
 
 
@@ -25,6 +26,9 @@ class Recipe(BaseRecipe):
     smoothing: Share = 0.0
     token_dropout: Share = 0.0  # the share of the tokens read in training that are replaced by <unk>
     start: Literal["xavier", "quiet"] = "xavier"
+    # For each real pair of an epoch, how many made ones join it: with a mark to copy, and with a dictionary's word.
+    marked_pairs: Amount = 0.0
+    dictionary_pairs: Amount = 0.0
 
 
 TEXTBOOK = Recipe(model=TransformerSettings(), training=TrainingSettings(steps=10**6))
@@ -85,3 +89,18 @@ def recipe_for(profile: str, to: str = "en") -> Recipe:
     """The course recipe at three sizes, and the textbook's for `paper`. Only `shipped` depends on the direction."""
     shipped = _SHIPPED_TO_ENGLISH if to == "en" else _SHIPPED_TO_CHINESE
     return for_profile(profile, quick=_QUICK, laptop=_LAPTOP, paper=_PAPER, shipped=shipped)
+
+
+_TUNING = {"steps": 600, "max_epochs": 8, "batch_size": 32, "learning_rate": 3e-3, "weight_decay": 0.05}
+
+
+def recipe_from(parent: Path | str, profile: str = "laptop") -> Recipe:
+    """For going on from a trained model: its own shape and tokens, and by default a short run on a small corpus."""
+    stored = read_checkpoint(parent, "translator")
+    kinds = {side["language"]: side["kind"] for side in stored.vocabulary.values()}
+    tuning = _LAPTOP.but(chinese_tokens=kinds["zh"], english_tokens=kinds["en"], warmup=0.1, cooldown=0.9, **_TUNING)
+    tuning = replace(tuning, model=stored.model_settings(TransformerSettings))
+    dropout = 0.2 if stored.settings["to"] == "en" else 0.15
+    long = tuning.but(steps=2700, max_epochs=35, batch_size=256, learning_rate=5e-3, weight_decay=0.2, evaluations=20)
+    long = long.but(warmup=0.03, dropout=dropout, token_dropout=0.1, marked_pairs=0.15, dictionary_pairs=0.35)
+    return for_profile(profile, quick=tuning.but(steps=20, evaluations=2), laptop=tuning, shipped=long)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,15 @@ from typing import Any
 import torch
 
 from nbutils.corpora import Corpus
+from nbutils.corpora.catalogue import CATALOGUE
 from nbutils.errors import CourseError, log
 from nbutils.text import Batch, Example, make_batches
 from nbutils.text.batching import divide_batch
 from nbutils.training import History, train_by_recipe
+from nbutils.training.runs import Epoch
 from nbutils.transformer import quiet_initialise, xavier_initialise
-from nbutils.translation.data import new_tokenizers
+from nbutils.translation.data import made_pairs, new_tokenizers
+from nbutils.translation.growth import inherit
 from nbutils.translation.inference import Build, Translator
 from nbutils.translation.loss import corpus_loss, drop_tokens, translation_loss
 from nbutils.translation.model import Seq2Seq
@@ -22,11 +26,25 @@ from nbutils.translation.recipes import Recipe
 
 
 def new_translator(
-    corpus: Corpus, recipe: Recipe, to: str = "en", seed: int = 0, device: torch.device | str = "cpu"
+    corpus: Corpus,
+    recipe: Recipe,
+    to: str = "en",
+    seed: int = 0,
+    device: torch.device | str = "cpu",
+    *,
+    build: Build = Seq2Seq,
+    parent: Translator | None = None,
 ) -> Translator:
-    """Tokenizers learned from the training part alone, and a model with random weights."""
-    source, target = new_tokenizers(corpus, recipe, to)
-    return Translator(new_model(len(source), len(target), recipe, seed).to(device), source, target)
+    """Tokenizers learned from the training part alone, and a model with random weights.
+
+    With a `parent`, its tokenizers, grown for what they have not seen, and its weights. Any further weights that
+    `build` adds start afresh.
+    """
+    source, target = new_tokenizers(corpus, recipe, to, (parent.source, parent.target) if parent else None)
+    model = new_model(len(source), len(target), recipe, seed, build)
+    if parent:
+        inherit(model, parent.model)
+    return Translator(model.to(device), source, target, parent.credit if parent else "")
 
 
 def new_model(source_size: int, target_size: int, recipe: Recipe, seed: int, build: Build = Seq2Seq) -> Seq2Seq:
@@ -69,14 +87,20 @@ def train_translator(
 
         return loss_function(noisy if recipe.token_dropout else model, batch, smoothing=recipe.smoothing)
 
+    def epoch_batches(epoch: Epoch) -> list[Batch]:
+        made = translator.examples(made_pairs(corpus, recipe, epoch.seed)) if made_share else []
+        return batches([*train, *made], seed=epoch.seed)
+
+    made_share = recipe.marked_pairs + recipe.dictionary_pairs
+    credits = [corpus.credit, CATALOGUE["cedict"].attribution * bool(made_share), *translator.credit.split(" + ")]
     return train_by_recipe(
         translator.model,
         recipe,
-        corpus=corpus,
+        corpus=replace(corpus, credit=" + ".join(dict.fromkeys(filter(None, credits)))),
         data=[train, dev],
         sizes={"training_pairs": len(train)},
-        steps_per_pass=math.ceil(len(train) / recipe.batch_size),
-        batches=lambda epoch: batches(train, seed=epoch.seed),
+        steps_per_pass=math.ceil(len(train) * (1 + made_share) / recipe.batch_size),
+        batches=epoch_batches,
         loss_function=loss,
         evaluate=lambda model: evaluate(model, dev_batches),
         save=translator.save,
