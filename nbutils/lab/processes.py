@@ -32,7 +32,7 @@ def on_two_processes(corpus: Corpus, trials: Mapping[str, Trial], seed: int = 0)
             while None in (statuses := [process.poll() for process in processes]) and not any(statuses):
                 time.sleep(0.05)
         finally:
-            for process in processes:  # one that has lost the other would wait for half an hour
+            for process in processes:  # one that has lost the other would go on waiting for it
                 process.kill()
                 process.wait()
         if status := next(filter(None, statuses), 0):

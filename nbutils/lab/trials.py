@@ -20,6 +20,7 @@ from nbutils.settings import Count
 from nbutils.text import Example, Tokenizer, make_batches
 from nbutils.text.normalise import Language
 from nbutils.training import History
+from nbutils.training.checkpoints import read_settings
 from nbutils.training.loop import Diverged
 from nbutils.training.schedules import cosine_decay, exponential_decay, rate_factor
 from nbutils.translation import Recipe, Seq2Seq, Translator, corpus_loss, find_checkpoint, score, train_translator
@@ -116,9 +117,10 @@ class Lab:
     def parent_of(self, trial: Variant) -> Translator | None:
         if not isinstance(trial, Trial) or trial.parent is None:
             return None
-        if (folder := find_checkpoint(trial.parent, trial.to)) not in self._prepared:
-            self._prepared[folder] = Translator.load(folder)
-        return self._prepared[folder]
+        if (folder := find_checkpoint(trial.parent, trial.to), trial.build) not in self._prepared:
+            build = trial.build if trial.build and read_settings(folder).get("needs_builder") else Seq2Seq
+            self._prepared[folder, trial.build] = Translator.load(folder, build=build)
+        return self._prepared[folder, trial.build]
 
     def prepare(self, trial: Variant, seed: int = 0) -> tuple[Translator, list[Example]]:
         """The trial's untrained translator, and its training examples."""

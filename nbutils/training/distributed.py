@@ -7,6 +7,7 @@ would make, and the batch size and learning rate keep their meaning.
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
@@ -37,7 +38,8 @@ def process_group(*, profile: str = "laptop", meeting: str | None = None) -> Ite
         torch.cuda.set_device(device)
     store = dist.FileStore(meeting, size) if meeting else None
     backend = "nccl" if device.type == "cuda" else "gloo"
-    dist.init_process_group(backend, store=store, rank=int(os.environ["RANK"]), world_size=size)
+    patience = timedelta(minutes=5) if meeting else None  # a learner should not wait for PyTorch's half hour
+    dist.init_process_group(backend, timeout=patience, store=store, rank=int(os.environ["RANK"]), world_size=size)
     try:
         yield device
     finally:

@@ -7,10 +7,10 @@ the mark in its translation is replaced back. So 37 cannot become 30, however ra
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from nbutils.text.normalise import Language
-from nbutils.text.numbers import CHINESE_NUMBER, ENGLISH_NUMBER, chinese_value, english_value, spelt
+from nbutils.text.numbers import NUMBER_IN_WORDS, chinese_value, english_value, spelt
 
 NUMBER_MARKS, WORD_MARKS = "■▲●◆★▼", "□△○◇☆▽"
 MARKS = NUMBER_MARKS + WORD_MARKS
@@ -19,24 +19,24 @@ _START = r"(?<![A-Za-z0-9_])"
 _IN_URL = r"[A-Za-z0-9/#=&%+~_@$*-]"
 _ENDINGS = "com|org|net|edu|gov|io|cn|uk|py|js|txt|csv|json|md|pdf|html|docx?|xlsx?|zip|exe|png|jpg|ipynb"
 _ADDRESS = rf"""`[^`]{{1,200}}`|[{MARKS}]
-    |{_START}(?:https?://|ftp://|www\.)(?:[.,:;?!]*+{_IN_URL})++
+    |{_START}(?:https?://|ftp://|www\.)(?:[.,:;?!]*+{_IN_URL}|(?<=_)\([A-Za-z0-9_]++\))++
     |(?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++
     |(?<![A-Za-z0-9_./-])(?:[A-Za-z0-9_-]++[./])+(?<=\.)(?:{_ENDINGS})(?![A-Za-z])(?:/(?:\.?{_IN_URL})*+)?
     |(?<![A-Za-z0-9_./])(?:[A-Z]:\\|~?/)[A-Za-z_](?:[.\\]?[A-Za-z0-9_/-])++
     |(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_.]*+\((?!e?s\))[A-Za-z0-9_,.'"=\ ]{{0,40}}\)"""
 _DIGITS = r"(?:(?<![A-Za-z0-9_)])[-+])?[0-9]++(?:,[0-9]{3}(?![0-9])|[.:/-][0-9]++)*+%?"
-_LATIN = r"[A-Za-z0-9À-ÖØ-öø-ɏ_]"
+_LATIN = r"[A-Za-z0-9À-ÖØ-öø-ɏḀ-ỿ_]"
 _WORDS = {
     # Any run of Latin words, with their digits: iPhone 15, C++, 5G.
     "zh": rf"(?<!{_LATIN})(?=[0-9]*+[A-Za-zÀ-ÖØ-öø-ɏ_])(?:{_LATIN}++(?:[-./'&\ ](?={_LATIN}))?)++(?:\+\+|\#)?",
     # What no ordinary word looks like: snake_case, camelCase, H1N1, COVID-19, C++, @name, --flag.
     "en": rf"""{_START}(?![0-9]++(?:st|nd|rd|th|s|[ap]m|[kcm]?[mg])\b)
-        (?:(?=\w*?(?:_|(?-i:[a-z][A-Z])|[A-Za-z][0-9]|[0-9][A-Za-z])|[A-Z]++-[0-9])[A-Za-z0-9_]++(?:[-.](?-i:[A-Z]*)[0-9]\w*+)*+
+        (?:(?=[A-Za-z0-9]*?(?:_|(?-i:[a-z][A-Z])|[A-Za-z][0-9]|[0-9][A-Za-z])|[A-Z]++-[0-9])[A-Za-z0-9_]++(?:[-.](?-i:[A-Z]*)[0-9]\w*+)*+
         |[A-Z](?:\+\+|\#)|(?:[@\#]|--)[A-Za-z][\w-]*+|(?P<acronym>[A-Z]{{2,}}+)(?![a-z]{{2}}))""",
 }
 _SPAN = {
-    language: re.compile(rf"(?P<word>{_ADDRESS}|{_WORDS[language]})|(?P<spelt>{number})|{_DIGITS}", re.VERBOSE)
-    for language, number in {"zh": CHINESE_NUMBER, "en": ENGLISH_NUMBER}.items()
+    language: re.compile(rf"(?P<word>{_ADDRESS}|{_WORDS[language]})|{number}|{_DIGITS}", re.VERBOSE)
+    for language, number in NUMBER_IN_WORDS.items()
 }
 _HALF_WIDTH = {ord(c) + 0xFEE0: c for c in map(chr, range(33, 127)) if c.isalnum() or c in "%@_./"}
 _MONTH = re.compile("(0?[1-9]|1[0-2]|十[一二]?|[一二三四五六七八九]) ?月")
@@ -60,16 +60,36 @@ def spans(text: str, language: Language, known: Mapping[str, str] | None = None,
             acronym = found.groupdict().get("acronym")
             if not acronym or not (text.isupper() or acronym.lower() in (known or {})):
                 yield Span(*found.span(), found[0], None)
-        elif language == "zh" and _MONTH.match(text, found.start()):
-            continue  # it has a name in English
+        elif language == "zh" and (found["skipped"] or _MONTH.match(text, found.start())):
+            continue  # a month has a name in English
         elif not found["spelt"]:
             yield Span(*found.span(), found[0], found[0].replace(",", ""))
         else:
-            with suppress(ValueError):  # 三四十 and 千万 are no numbers
-                value = (chinese_value if language == "zh" else english_value)(found[0])
-                if value >= least:
-                    is_year = language == "zh" and text.startswith("年", found.end())
-                    yield Span(*found.span(), spelt(value, "en" if language == "zh" else "zh", is_year), str(value))
+            with suppress(ValueError):
+                yield from list(_in_words(found, language, least))
+
+
+def _in_words(found: re.Match[str], language: Language, least: int) -> Iterator[Span]:
+    value_of, target = (chinese_value, "en") if language == "zh" else (english_value, "zh")
+    words, after = found["spelt"], found.string[found.end() : found.end() + 1]
+    if re.fullmatch(
+        "[零〇○一二三四五六七八九两兩]{2,}", words
+    ):  # a year or a telephone number, but not 两三 or 三三两两
+        if len(words) > 4 or (len(words) > 2 and after and after in "年号號房室路"):
+            digits = "".join(str(int(chinese_value(digit))) for digit in words)
+            yield Span(*found.span("spelt"), digits, digits)
+        return
+    values = {"spelt": value_of(words)}
+    if found["low"]:  # in 三到五万 the first number shares the second's unit, and in 五千到一万 it does not
+        bare = value_of(re.split(" (?:hundred|thousand|million|billion)|[ 多余餘]*[万亿萬億]", words)[0])
+        low = value_of(found["low"])
+        values = {"low": low * values["spelt"] / bare if 0 < low < bare else low} | values
+    for name, value in values.items():
+        if value >= least or value % 1 or found[name].isdigit():
+            copy = "over " * bool(re.search("[多余餘]", found[name])) + spelt(
+                value, cast(Language, target), after != "年"
+            )
+            yield Span(*found.span(name), copy, f"{value.normalize():f}")
 
 
 def marked(text: str, places: Mapping[tuple[int, int], str]) -> str:
@@ -108,5 +128,5 @@ def reveal(translation: str, copies: Mapping[str, str]) -> tuple[str, list[str]]
 
 
 def _ordinal(number: str) -> str:
-    digits = str(english_value(number)) if number[:1].isalpha() else number
+    digits = str(english_value(number)) if re.fullmatch("[a-z-]+", number) else number
     return digits + ("th" if digits[-2:-1] == "1" else {"1": "st", "2": "nd", "3": "rd"}.get(digits[-1:], "th"))

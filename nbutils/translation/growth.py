@@ -12,6 +12,8 @@ from nbutils.text.vocabulary import build_vocabulary
 from nbutils.training.tensor_files import copy_weights
 from nbutils.translation.model import Seq2Seq
 
+_SHAPE = "width heads feed_forward encoder_layers decoder_layers norm activation positions tie_output".split()  # noqa: SIM905
+
 
 def grown(tokenizer: Tokenizer, sentences: Iterable[str], min_count: int) -> Tokenizer:
     """With the tokens that it would read as <unk> after its own, so that every id keeps its meaning."""
@@ -25,6 +27,9 @@ def grown(tokenizer: Tokenizer, sentences: Iterable[str], min_count: int) -> Tok
 @torch.no_grad()
 def inherit(model: Seq2Seq, parent: Seq2Seq) -> None:
     """Copy the parent's weights. A new token starts near <unk>, which is how the parent read it."""
+    for name in _SHAPE:
+        if (was := getattr(parent.settings, name)) != getattr(model.settings, name):
+            raise CourseError(f"A model that goes on from another keeps its {name}, which is {was}.")
     weights, places = copy_weights(parent), dict(model.named_parameters()) | dict(model.named_buffers())
     grows = [model.encoder.embedding.tokens.weight, model.decoder.embedding.tokens.weight, *model.output.parameters()]
     if absent := weights.keys() - places.keys():

@@ -22,12 +22,12 @@ from nbutils.translation.data import as_seen, source_language
 from nbutils.translation.decoding import beam_search, greedy_cached
 from nbutils.translation.model import Seq2Seq
 from nbutils.translation.pieces import cut, join
-from nbutils.translation.stock import builder_record, gives_recorded_logits
+from nbutils.translation.stock import builder_record, gives_recorded_logits, is_patched, own_classes
 from nbutils.waiting import tracked
 
 Search = Callable[[Seq2Seq, Tensor], list[list[int]]]  # from a padded batch of sources, the ids of each translation
 Build = Callable[[int, int, TransformerSettings], Seq2Seq]  # from the two vocabularies' sizes
-_Part = tuple[dict[str, str], list[list[int]]]  # of a sentence: what its marks stand for, and its rows of ids
+_Part = tuple[str, dict[str, str], list[list[int]]]  # of a sentence: with marks, what they stand for, and as ids
 MAX_BEAM = 64
 _TOKENS_PER_BATCH = 4096
 
@@ -60,7 +60,7 @@ class Translator:
         source, target = (Tokenizer.from_json(stored.vocabulary[side]) for side in ("source", "target"))
         sizes, own = (len(source), len(target)), stored.builder
         classes = f" ({', '.join(own['classes'])})" if own and own["classes"] else ""
-        if own and build is Seq2Seq:
+        if own and build is Seq2Seq and not is_patched():
             raise CourseError(
                 f"{folder} holds a changed architecture{classes}, which needs its builder: "
                 "load it in Python, with Translator.load(folder, build=…)."
@@ -77,7 +77,7 @@ class Translator:
         settings: dict[str, Any] = {"to": self.target.language, "model": asdict(self.model.settings)}
         settings |= ({"data": {"credit": self.credit}} if self.credit else {}) | (notes or {})
         own = builder_record(self.model, (len(self.source), len(self.target)))
-        settings |= {"needs_builder": own["classes"]} if own else {}
+        settings |= {"own_classes": own_classes(self.model), "needs_builder": bool(own)}
         vocabulary = {"source": self.source.to_json(), "target": self.target.to_json()}
         save_checkpoint(Path(folder), "translator", self.model, settings, vocabulary, own)
 
@@ -118,7 +118,7 @@ class Translator:
         search = search or (greedy_cached if beam == 1 else partial(beam_search, beam=beam))
         paragraphs = [list(cut(line, self.source.language)) for line in lines]
         parts = {piece.text: self._parts(piece.text) for paragraph in paragraphs for piece in paragraph}
-        sources = [ids for sentence in parts.values() for _, rows in sentence for ids in rows]
+        sources = [ids for sentence in parts.values() for *_, rows in sentence for ids in rows]
         written = iter(self.run(search, sources, _TOKENS_PER_BATCH // beam))
         done = {text: self._written(text, sentence, written) for text, sentence in parts.items()}
         language, casing = self.target.language, self.target.casing
@@ -141,16 +141,13 @@ class Translator:
     def _parts(self, sentence: str) -> list[_Part]:
         hidden = list(self._hidden(sentence))
         worth_it = has_letters_of(self.source.language, "".join(shown for shown, _ in hidden))
-        return [(copies, self._rows(shown) if worth_it else []) for shown, copies in hidden]
+        return [(shown, copies, self._rows(shown) if worth_it else []) for shown, copies in hidden]
 
     def _written(self, sentence: str, parts: list[_Part], written: Iterator[list[int]]) -> str:
         """What the model leaves out is put in brackets at the end, so that nothing vanishes unseen."""
         space, texts = " " * (self.target.language == "en"), []
-        for copies, rows in parts:
-            if not rows:  # a bare number in words is translated by rule
-                whole = len(copies) == 1 and has_letters_of(self.source.language, sentence)
-                return next(iter(copies.values())) if whole else " ".join(sentence.split())
-            text = space.join(self.target.decode(next(written)) for _ in rows)
+        for shown, copies, rows in parts:
+            text = space.join(self.target.decode(next(written)) for _ in rows) if rows else " ".join(shown.split())
             text, lost = reveal(text, copies) if self.copies else (text, [])
             texts.append(text + "".join(f"{space}[{copy}]" for copy in lost))
         return space.join(texts).strip() or f"[{sentence}]"

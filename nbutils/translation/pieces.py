@@ -15,6 +15,7 @@ _INNER_END = re.compile(r"[.!?。！？｡…][^.!?。！？｡…]")
 _SPEECH = re.compile(
     r"""[“「]([^“”「」]*[.,!?。，！？…])\s*[”」]|(?<![A-Za-z0-9])"(?! )([^"]*[.,!?。，！？…])"(?![A-Za-z0-9])"""
 )
+_SAID = re.compile(".{0,8}[说說问問答喊叫][道着著了]?[。，：.,:]?$")
 _QUOTES = {"en": '""', "zh": "“”"}
 
 
@@ -26,12 +27,17 @@ class Piece(NamedTuple):
 
 def cut(line: str, language: Language) -> Iterator[Piece]:
     """Its sentences. Speech is translated apart from its speaker, so that neither is lost and the quotes pair up."""
-    done = 0
-    for speech in _SPEECH.finditer(line):
+    done, found = 0, list(_SPEECH.finditer(line))
+    whole = _inside_copies(line, language) if found else set()
+    for speech in (speech for speech in found if speech.start() not in whole):
         yield from map(Piece, sentences(line[done : speech.start()], language))
         said, done = sentences(speech[1] or speech[2], language), speech.end()
         yield from (Piece(text, number == 0, number == len(said) - 1) for number, text in enumerate(said))
     yield from map(Piece, sentences(line[done:], language))
+
+
+def _inside_copies(text: str, language: Language) -> set[int]:
+    return {place for span in spans(text, language) for place in range(span.start + 1, span.end)}
 
 
 def sentences(text: str, language: Language) -> list[str]:
@@ -45,7 +51,7 @@ def sentences(text: str, language: Language) -> list[str]:
 def _by_library(text: str, language: Language) -> list[str]:
     ends, start = [0], 0
     if _INNER_END.search(text):
-        whole = {place for span in spans(text, language) for place in range(span.start + 1, span.end)}
+        whole = _inside_copies(text, language)
         while start < len(text):
             found = sentencex.get_sentence_boundaries(language, window := text[start : start + _WINDOW])
             inner = [start + sentence["end_index"] for sentence in found[:-1]]  # the last may go on past the window
@@ -58,11 +64,12 @@ def _by_library(text: str, language: Language) -> list[str]:
 
 def join(pieces: list[Piece], translations: list[str], language: Language, casing: Mapping[str, str]) -> str:
     parts: list[str] = []
-    for before, piece, text in zip([None, *pieces], pieces, translations, strict=False):
-        if piece.text.endswith((",", "，", ":", "：")):  # the model ends everything as a sentence
-            text = re.sub("[.。,，:：]*$", "", text) + {"en": ",", "zh": "，" if piece.closes else "："}[language]
+    for before, piece, after, text in zip([None, *pieces], pieces, [*pieces[1:], None], translations, strict=False):
+        leads_in = after and after.opens and not piece.closes
+        if (leads_in or piece.closes) and piece.text[-1] in ",，:：":  # the model ends everything as a sentence
+            text = text.rstrip(".。,，:：!！") + {"en": ",", "zh": "：" if leads_in else "，"}[language]
         first = re.match("[A-Z][a-z]+", text)
-        names_speaker = before and before.closes and not piece.opens and re.search("[说說问問答喊叫道]", piece.text[:8])
+        names_speaker = before and before.closes and not piece.opens and _SAID.match(piece.text)
         if language == "en" and names_speaker:
             parts[-1] = re.sub(r'(?<!\.)\."$', ',"', parts[-1])
             text = (

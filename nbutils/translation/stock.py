@@ -1,15 +1,16 @@
 """Whether a model is the course's own, unchanged. A shortcut that is right for that one may be wrong for any other."""
 
-from copy import deepcopy
+from contextlib import suppress
+from inspect import isfunction
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from nbutils.errors import CourseError
 from nbutils.text import EOS, PAD, SOS
 from nbutils.training.tensor_files import copy_weights, load_weights
-from nbutils.transformer import attention, layers, positions, stacks
+from nbutils.transformer import attention, layers, masks, positions, stacks
+from nbutils.translation import model as network
 from nbutils.translation.model import Seq2Seq
 
 _CLASSES = (
@@ -21,7 +22,7 @@ _FORWARDS: dict[type, Any] = {
     kind: kind.forward for kind in _CLASSES
 }  # as they were, should someone replace one in its class
 _METHODS = {name: getattr(Seq2Seq, name) for name in ("forward", "encode", "decode")}
-_WEIGHTS = attention.attention_weights
+_FUNCTIONS = [(m, name, f) for m in (attention, masks, network) for name, f in vars(m).items() if isfunction(f)]
 _ROUNDING = 0.05  # in a logit, from another device or another order of sums
 
 
@@ -30,13 +31,24 @@ def _keeps(module: nn.Module, name: str, method: Any) -> bool:
     return not hooked and getattr(getattr(module, name, None), "__func__", None) is method
 
 
+def is_patched() -> bool:
+    """Whether one of the stock methods or functions has itself been replaced, in this process."""
+    methods = [(Seq2Seq, *each) for each in _METHODS.items()] + [(kind, "forward", f) for kind, f in _FORWARDS.items()]
+    return any(getattr(owner, name) is not function for owner, name, function in [*methods, *_FUNCTIONS])
+
+
+def own_classes(model: nn.Module) -> list[str]:
+    """By name, so that a lesson's copies of the stock classes are not among them."""
+    return sorted({type(part).__name__ for part in model.modules()} - {kind.__name__ for kind in (*_CLASSES, Seq2Seq)})
+
+
 def is_stock(model: nn.Module) -> bool:
     """No block of another class, no replaced method and no hook. It errs towards False."""
     parts = (part for part in model.modules() if part is not model)
     return (
         all(_keeps(model, name, method) for name, method in _METHODS.items())
         and all(_keeps(part, "forward", _FORWARDS.get(type(part), NotImplemented)) for part in parts)
-        and attention.attention_weights is _WEIGHTS
+        and not is_patched()
     )
 
 
@@ -70,27 +82,29 @@ def probe(model: nn.Module, sizes: tuple[int, int], length: int) -> Tensor:
     for side, size in zip(pair, sizes, strict=True):
         side.clamp_(max=size - 1)
         side[:, 0], side[1, 7:] = SOS, PAD
-    logits = model.eval()(*(side.to(next(model.parameters()).device) for side in pair)).float().cpu()
-    for part, training in modes.items():
-        part.training = training
+    try:
+        logits = model.eval()(*(side.to(next(model.parameters()).device) for side in pair)).float().cpu()
+    finally:
+        for part, training in modes.items():
+            part.training = training
     return logits[pair[1] != PAD]
 
 
 def builder_record(model: Seq2Seq, sizes: tuple[int, int]) -> dict[str, Any] | None:
     """None if the stock classes give the same logits from its weights. Otherwise, how to recognise it."""
+    record: dict[str, Any] = {"classes": own_classes(model)}
+    weights, length = copy_weights(model), model.settings.max_length
     with torch.random.fork_rng(devices=[]):  # saving must not change the run's dropout
-        stock, length = Seq2Seq(*sizes, model.settings), model.settings.max_length
-        try:
-            load_weights(stock, copy_weights(model))
-            stock.to(next(model.parameters()).device)
-            if torch.allclose(probe(stock, sizes, length), probe(model, sizes, length), atol=1e-3, equal_nan=True):
+        with suppress(Exception):  # whatever a learner's model raises here, its weights must still be saved
+            load_weights(stock := Seq2Seq(*sizes, model.settings).to(next(model.parameters()).device), weights)
+            ours, theirs = probe(model, sizes, length), probe(stock, sizes, length)
+            if not is_patched() and torch.allclose(ours, theirs, atol=1e-3, equal_nan=True):
                 return None
-        except CourseError:  # it has other weights
-            pass
-        stored = deepcopy(model)
-        load_weights(stored, copy_weights(model, torch.float16))
-        own = {type(part).__name__ for part in model.modules() if type(part) not in (*_CLASSES, Seq2Seq)}
-        return {"classes": sorted(own), "logits": _summary(probe(stored, sizes, length)).tolist()}
+        with suppress(Exception):
+            load_weights(model, copy_weights(model, torch.float16))  # as they will be read back
+            record["logits"] = _summary(probe(model, sizes, length)).tolist()
+    load_weights(model, weights)
+    return record
 
 
 def _summary(logits: Tensor) -> Tensor:
@@ -98,5 +112,7 @@ def _summary(logits: Tensor) -> Tensor:
 
 
 def gives_recorded_logits(model: Seq2Seq, sizes: tuple[int, int], record: dict[str, Any]) -> bool:
+    if "logits" not in record:
+        return own_classes(model) == record["classes"]
     found = _summary(probe(model, sizes, model.settings.max_length))
     return torch.allclose(found, torch.tensor(record["logits"]), atol=_ROUNDING)

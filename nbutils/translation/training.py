@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,8 @@ from nbutils.errors import CourseError, log
 from nbutils.text import Batch, Example, make_batches
 from nbutils.text.batching import divide_batch
 from nbutils.training import History, train_by_recipe
+from nbutils.training.checkpoints import read_settings
+from nbutils.training.distributed import by_leader
 from nbutils.training.runs import Epoch
 from nbutils.transformer import quiet_initialise, xavier_initialise
 from nbutils.translation.data import made_pairs, new_tokenizers
@@ -23,6 +26,7 @@ from nbutils.translation.inference import Build, Translator
 from nbutils.translation.loss import corpus_loss, drop_tokens, translation_loss
 from nbutils.translation.model import Seq2Seq
 from nbutils.translation.recipes import Recipe
+from nbutils.translation.stock import builder_record, own_classes
 
 
 def new_translator(
@@ -42,6 +46,8 @@ def new_translator(
     """
     source, target = new_tokenizers(corpus, recipe, to, (parent.source, parent.target) if parent else None)
     model = new_model(len(source), len(target), recipe, seed, build)
+    if parent and build is Seq2Seq and builder_record(parent.model, (len(parent.source), len(parent.target))):
+        raise CourseError("The parent has a changed architecture: give its builder here too, as build=….")
     if parent:
         inherit(model, parent.model)
     return Translator(model.to(device), source, target, parent.credit if parent else "")
@@ -74,6 +80,8 @@ def train_translator(
     train = translator.examples(corpus.train) if examples is None else examples
     dev = translator.examples(corpus.dev)
     limit = recipe.model.max_length
+    if options.get("resume") and folder is not None:
+        _check_same_classes(translator.model, Path(folder))
     if not train or not dev:
         raise CourseError(f"{corpus.name} has too few pairs within this recipe's limit of {limit} tokens.")
     if examples is None and (too_long := len(corpus.train) + len(corpus.dev) - len(train) - len(dev)):
@@ -110,3 +118,14 @@ def train_translator(
         command=command,
         **options,
     )
+
+
+def _check_same_classes(model: Seq2Seq, folder: Path) -> None:
+    def recorded() -> list[str] | None:
+        with suppress(CourseError, OSError):  # the loop says what is wrong with the folder
+            return read_settings(folder).get("own_classes")
+        return None
+
+    if (began := by_leader(recorded)) not in (None, own_classes(model)):
+        classes = ", ".join(began or ["the stock classes alone"])
+        raise CourseError(f"The run in {folder} began with another model, of {classes}: give it the same builder.")

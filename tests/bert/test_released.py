@@ -78,5 +78,5 @@ def test_a_damaged_copy_in_a_mirror_is_named(name, folder, tmp_path, monkeypatch
     copy = shutil.copytree(folder, tmp_path / "models" / name, ignore=shutil.ignore_patterns("*.safetensors"))
     (copy / "model.safetensors").write_text("<html>")
     monkeypatch.setenv("NBUTILS_DATA_MIRROR", str(tmp_path))
-    with pytest.raises(CourseError, match=f"damaged: fetch {name} again"):
+    with pytest.raises(CourseError, match=f"{name}/model.safetensors has the wrong hash"):
         load_released(name)

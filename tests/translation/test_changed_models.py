@@ -8,17 +8,19 @@ import torch
 from torch import nn
 
 from nbutils import CourseError
-from nbutils.lab import SMALL, Lab, compare
+from nbutils.lab import SMALL, Lab, Trial, compare
 from nbutils.text import EOS, PAD, SOS
-from nbutils.transformer import DecoderLayer, MultiHeadAttention
+from nbutils.transformer import DecoderLayer, MultiHeadAttention, attention
 from nbutils.translation import Seq2Seq, Translator, beam_search, greedy_cached, new_translator, train_translator
+from nbutils.translation import model as network
 from nbutils.translation.decoding import CachedDecoder
 from nbutils.translation.stock import is_stock
 
 
 class Sharper(MultiHeadAttention):
     def forward(self, query, key, value, mask=None):
-        return super().forward(3 * query, key, value, mask)
+        self.last = super().forward(3 * query, key, value, mask)  # with its graph, which cannot be copied
+        return self.last
 
 
 class Nearby(MultiHeadAttention):
@@ -94,10 +96,31 @@ def test_decoding_runs_the_model_itself(made, build):
     )
 
 
-def test_only_an_untouched_model_is_cached(shipped, monkeypatch):
-    assert is_stock(shipped.model)
-    monkeypatch.setattr(MultiHeadAttention, "forward", Sharper.forward)
-    assert not is_stock(shipped.model)
+@pytest.mark.parametrize(
+    ("owner", "name"), [(MultiHeadAttention, "forward"), (attention, "attention_weights"), (network, "target_mask")]
+)
+def test_a_replaced_stock_function_is_neither_cached_nor_forgotten(made, monkeypatch, tmp_path, owner, name):
+    translator, stock = made(Seq2Seq), getattr(owner, name)
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, name, lambda *arguments: stock(*arguments))
+        translator.save(tmp_path)
+        assert not is_stock(Translator.load(tmp_path).model)
+    assert is_stock(translator.model)
+    with pytest.raises(CourseError, match="needs its builder"):
+        Translator.load(tmp_path)
+
+
+def test_going_on_from_a_variant_needs_its_builder(small_corpus, small_recipe, tmp_path):
+    recipe, build = small_recipe.adjusted(steps=4).but(start="xavier"), BUILDERS["attention"]
+    train_translator(
+        parent := new_translator(small_corpus, recipe, build=build), small_corpus, recipe, folder=tmp_path, stop_after=2
+    )
+    with pytest.raises(CourseError, match="of Sharper: give it the same builder"):
+        train_translator(new_translator(small_corpus, recipe), small_corpus, recipe, folder=tmp_path, resume=True)
+    with pytest.raises(CourseError, match="give its builder here too"):
+        new_translator(small_corpus, recipe, parent=parent)
+    child, _ = Lab(small_corpus).prepare(Trial(**vars(recipe), parent=tmp_path, build=build))
+    assert isinstance(child.model.decoder.layers[0].self_attention, Sharper)
 
 
 @each_builder
@@ -105,7 +128,7 @@ def test_a_checkpoint_opens_with_its_own_builder_and_no_other(made, build, tmp_p
     translator, state = made(build), torch.get_rng_state()
     translator.save(tmp_path)
     assert torch.equal(state, torch.get_rng_state()) and translator.model.training
-    assert "needs_builder" in json.loads((tmp_path / "settings.json").read_bytes())
+    assert json.loads((tmp_path / "settings.json").read_bytes())["needs_builder"]
     with pytest.raises(CourseError, match="needs its builder"):
         Translator.load(tmp_path)
     with pytest.raises(CourseError, match="its logits differ|do not fit"):

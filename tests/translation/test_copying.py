@@ -10,7 +10,7 @@ from nbutils.corpora.dictionary import Word, dictionary
 from nbutils.text.numbers import chinese_value, english_value, spelt
 from nbutils.translation.copying import MARKS, hide, reveal, spans
 from nbutils.translation.made_pairs import PairMaker, inflected, shared_slots, with_marks
-from nbutils.translation.pieces import cut, sentences
+from nbutils.translation.pieces import cut, join, sentences
 
 
 @pytest.mark.parametrize(
@@ -34,6 +34,36 @@ from nbutils.translation.pieces import cut, sentences
         ),
         ("en", "NASA showed COVID-19 and an iPhone on TV, and/or book(s).", "NASA|COVID-19|iPhone"),
         ("en", "STOP SHOUTING AT ME", ""),
+        (
+            "zh",
+            "一亿五，1万5千，3万5，1亿2000万，1,200万，2千万",
+            "150,000,000|15,000|35,000|120,000,000|12,000,000|20,000,000",
+        ),
+        (
+            "zh",
+            "二点五万，三点一四一五，1.5万亿，三十多万，一万零五十",
+            "25,000|3.1415|1,500,000,000,000|over 300,000|10,050",
+        ),
+        ("zh", "3到5万，三至五万，3-5万，五千到一万", "30,000|50,000|30,000|50,000|30,000|50,000|5,000|10,000"),
+        (
+            "zh",
+            "周三十二点，为期三十天，人数三十七，二○二四年，电话零一零八八",
+            "twelve|thirty|thirty-seven|2024|01088",
+        ),
+        ("zh", "九一八事变，三点零五分，数十人，十几万，十一十二，万一", ""),
+        ("zh", "Nguyễn在https://example.org/Go_(game)上", "Nguyễn|https://example.org/Go_(game)"),
+        ("en", "between two thousand and three thousand, or one hundred and two hundred", "2000|3000|100|200"),
+        (
+            "en",
+            "two point five million, half a million, one and a half million, 1,500 million",
+            "250万|50万|150万|15亿",
+        ),
+        (
+            "en",
+            "two to three million, five or six hundred, a hundred and twenty thousand and six",
+            "200万|300万|500|600|120006",
+        ),
+        ("en", "a twenty-four-month lease in nineteen eighty-four", "二十四|1984"),
     ],
 )
 def test_what_is_copied_and_what_is_left_to_the_model(language, text, copies):
@@ -86,6 +116,13 @@ def test_speech_keeps_its_speaker_and_its_quotes(shipped):
     said = shipped.translate(["“你饿吗？”她问。", "“我很忙。”汤姆说。", "他说：「回家吧。我很累。」"])
     assert said[0] == '"Are you hungry?" she asked.' and re.fullmatch('"I.* busy," Tom said.', said[1])
     assert re.fullmatch(r'He said, "[^"]*home\. [^"]*tired\."', said[2])
+
+
+def test_code_is_no_speech_and_a_sentence_after_speech_is_no_speaker():
+    code = 'Use `print("Hello!")` now.'
+    assert [piece.text for piece in cut(code, "en")] == [code]
+    assert join(list(cut("“走吧。”他知道答案。", "zh")), ["Go.", "He knows."], "en", {}) == '"Go." He knows.'
+    assert join(list(cut('"Hi," he said, "if so,', "en")), ["嗨！", "他说。"], "zh", {}) == "“嗨，”他说。"
 
 
 def test_a_sentence_for_which_nothing_is_written_is_shown(shipped):

@@ -43,8 +43,9 @@ def test_the_vocabulary_grows_and_the_parent_is_unchanged_by_it(shipped, small_c
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"width": 64}, "do not fit"),
-        ({"encoder_layers": 1}, "has no encoder.layers"),
+        ({"heads": 4}, "keeps its heads"),
+        ({"tie_output": False}, "keeps its tie_output"),
+        ({"encoder_layers": 1}, "keeps its encoder_layers"),
         ({"english_tokens": "words"}, "tokens"),
     ],
 )
@@ -65,11 +66,11 @@ def test_a_model_keeps_its_parents_credit_however_it_goes_on(small_corpus, tmp_p
 
 
 def test_the_options_reach_the_run_and_its_recorded_command(nbutils, few_pairs_file, tmp_path):
-    options = "--from shipped --to zh --steps 2 --seed 7 --learning-rate 0.001 --set smoothing=.2 --set activation=gelu"
+    options = "--from shipped --to zh --steps 2 --seed 7 --learning-rate 0.001 --set smoothing=.2 --set dropout=0.3"
     done = nbutils("train", "--data", few_pairs_file, "--out", tmp_path, *options.split())
     notes = json.loads((tmp_path / "settings.json").read_bytes())
     assert done.returncode == 0 and (notes["to"], notes["seed"], notes["training"]["learning_rate"]) == ("zh", 7, 0.001)
-    assert (notes["recipe"]["smoothing"], notes["model"]["activation"]) == (0.2, "gelu")
+    assert (notes["recipe"]["smoothing"], notes["model"]["dropout"]) == (0.2, 0.3)
     assert set(options.split()) <= set(notes["command"].split()) and "Tatoeba" in notes["data"]["credit"]
 
 
