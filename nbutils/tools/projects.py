@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 
 def train(
+    context: typer.Context,
     data: Data = "auto",
-    to: Annotated[str | None, Option(help=TO_HELP, show_default="en, or the parent's")] = None,
+    to: Annotated[str, Option(help=TO_HELP, show_default="en, or the parent's")] = "en",
     profile: Annotated[str, Option(help="quick, laptop, paper, or shipped: the long run.")] = "laptop",
     out: Annotated[Path | None, Option(help="A new checkpoint folder.", show_default="under runs")] = None,
     steps: Annotated[int | None, Option(min=1, help="How long to train.", show_default="the profile's")] = None,
@@ -49,9 +50,10 @@ def train(
     )
     from nbutils.translation.data import source_language
 
-    start = None if parent is None else find_checkpoint(parent, to)
+    asked = getattr(context.get_parameter_source("to"), "name", "") == "COMMANDLINE"
+    start = None if parent is None else find_checkpoint(parent, to if asked else None)
     ancestor = Translator.load(start) if start else None
-    to = ancestor.target.language if ancestor else to or "en"
+    to = ancestor.target.language if ancestor else to
     recipe, direction = recipe_from(start, profile) if start else recipe_for(profile, to), f"{source_language(to)}-{to}"
     settings = _settings(changes or [])
     recipe = recipe.adjusted(settings.get("steps")).but(**settings).adjusted(steps, learning_rate)

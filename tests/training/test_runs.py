@@ -137,6 +137,7 @@ def test_other_roles_are_refused_and_do_not_crash_the_optimizer(tmp_path):
         def weight_roles(self):
             return Roles([self.decoder.layers])
 
+    Other.__name__ = "Seq2Seq"  # or its name alone would give it away
     trainings.translator(folder=tmp_path, stop_after=2)
     with pytest.raises(CourseError, match="gave other weights to its optimizers"):
         trainings.translator(build=Other, folder=tmp_path, resume=True)
