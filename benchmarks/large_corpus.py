@@ -18,7 +18,7 @@ from nbutils.tools.children import watching_children
 from nbutils.tools.publish import replace_table
 from nbutils.translation import new_translator, recipe_for
 
-CASES = [(75_000, "csv"), (150_000, "csv"), (300_000, "csv"), (300_000, "jsonl"), (300_000, "tmx"), (300_000, "xlsx")]
+CASES = [(30_000, "csv"), (300_000, "csv"), (300_000, "jsonl"), (300_000, "tmx"), (300_000, "xlsx")]
 
 
 def made_pairs(count: int) -> list[Pair]:

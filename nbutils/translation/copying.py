@@ -100,6 +100,7 @@ def marked(text: str, places: Mapping[tuple[int, int], str]) -> str:
 
 def hide(text: str, language: Language, known: Mapping[str, str]) -> Iterator[tuple[str, dict[str, str]]]:
     """The text with marks, and what each stands for. When the marks run out, it is cut, and they are used again."""
+    text = re.sub(r"\bProf\.", "Professor", re.sub(r"\bNo\.(?= ?[0-9])", "number", text))  # or they are profit and no
     shown, copies, done = "", dict[str, str](), 0
     for span in spans(text, language, known):
         shown += text[done : span.start]

@@ -33,13 +33,17 @@ _TOKENS_PER_BATCH = 4096
 
 
 def shipped_checkpoint(to: str = "en") -> Path:
+    """The model that the lessons study. The commands use a better one: see `find_checkpoint`."""
     return shipped_folder(f"{source_language(to)}-{to}")
 
 
 def find_checkpoint(model: Path | str = "shipped", to: str | None = None) -> Path:
-    """The folder that a command's `--model` or `--from` means. With `to`, it must translate into that language."""
+    """The folder that a command's `--model` or `--from` means. With `to`, it must translate into that language.
+
+    "shipped" is the lessons' model trained further, until it knows more words and has learned to copy.
+    """
     if str(model) == "shipped" and not Path("shipped", "settings.json").is_file():
-        return shipped_checkpoint(to or "en")
+        return shipped_folder(f"{shipped_checkpoint(to or 'en').name}-2")
     folder = Path(model).expanduser()
     if to not in (None, found := read_checkpoint(folder, "translator").vocabulary["target"]["language"]):
         raise CourseError(f"The model in {model} translates to {found}, not to {to}.")
