@@ -1,5 +1,6 @@
 """Figures, tables and widgets for the lessons."""
 
+from nbutils.plots import draw
 from nbutils.plots.changes import changes_html, show_changes
 from nbutils.plots.charts import bars, curves, dots, lines, scatter
 from nbutils.plots.diagrams import flow
@@ -19,6 +20,7 @@ __all__ = [
     "changes_html",
     "curves",
     "dots",
+    "draw",
     "flow",
     "heatmaps",
     "lines",

@@ -1,5 +1,6 @@
 """Charts of numbers. Each returns a matplotlib figure, for `show`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from statistics import fmean
@@ -78,11 +79,18 @@ def dots(
 
     None stands for a run whose loss became NaN, and is marked at the right edge.
     """
+    import seaborn  # here, since it would add a second to the start of every command
+
     count = max(map(len, panels.values()))
     figure = new_figure(3.5 + 3.5 * len(panels), 1.4 + 0.42 * count, title)
     apart = {"wspace": 0.12}  # or a column of means seems to belong to the next panel
     (row,) = figure.subplots(1, len(panels), sharex=same_scale, sharey=True, squeeze=False, gridspec_kw=apart)
     for axes, (name, values) in zip(row, panels.items(), strict=True):
+        every_run = [(label, math.nan if run is None else run) for label, runs in values.items() for run in runs]
+        runs_by_label = dict(zip("yx", map(list, zip(*every_run, strict=True)), strict=True))
+        shared = {"order": list(values), "orient": "h", "ax": axes, **runs_by_label}
+        seaborn.stripplot(color=BLUE, alpha=0.55, size=6.5, jitter=False, **shared)
+        seaborn.pointplot(color=VERMILION, marker="|", markersize=16, linestyle="none", errorbar=None, **shared)
         for place, runs in enumerate(values.values()):
             seeds = [value for value in runs if value is not None]
             if lost := len(runs) - len(seeds):
@@ -90,12 +98,9 @@ def dots(
                 axes.text(1, place, mark, transform=edge, ha="right", va="top" if seeds else "center", color=VERMILION)
             if not seeds:
                 continue
-            axes.plot(seeds, [place] * len(seeds), "o", color=BLUE, alpha=0.55)
-            axes.plot(mean := fmean(seeds), place, "|", color=VERMILION, markersize=16, markeredgewidth=2)
-            label = f"mean {mean:.3g}" if len(seeds) > 1 else f"{mean:.3g}"
+            label = "mean " * (len(seeds) > 1) + f"{fmean(seeds):.3g}"
             # In a column of its own and in the stroke's colour, or it reads as the label of the last dot.
             axes.text(1.01, place, label, transform=axes.get_yaxis_transform(), va="center", color=VERMILION)
-        axes.set_yticks(range(len(values)), list(values))
         axes.set(title=name, xlabel=x, ylim=(count - 0.5, -0.5))
         axes.margins(x=0.08)
         axes.grid(alpha=0.25)
@@ -114,14 +119,15 @@ def curves(
 
     `levels` gives a panel a named horizontal line. A curve may end before the last of `steps`.
     """
+    import seaborn
+
     figure = new_figure(2 + 4.2 * len(panels), 3.7, title)
     (row,) = figure.subplots(1, len(panels), squeeze=False)
     for axes, (quantity, series) in zip(row, panels.items(), strict=True):
         for (label, seeds), dashes in zip(series.items(), cycle(_DASHES)):
-            at_step = list(zip(*seeds, strict=True))
-            xs = steps[: len(at_step)]
-            axes.plot(xs, list(map(fmean, at_step)), dashes, marker="o", markersize=3, label=label)
-            axes.fill_between(xs, list(map(min, at_step)), list(map(max, at_step)), alpha=0.18)
+            xs, ys = [step for seed in seeds for step in steps[: len(seed)]], [y for seed in seeds for y in seed]
+            look = {"linestyle": dashes, "marker": "o", "markersize": 4, "label": label, "legend": False}
+            seaborn.lineplot(x=xs, y=ys, errorbar=("pi", 100), ax=axes, **look)
         if levels and quantity in levels:
             name, level = levels[quantity]
             axes.axhline(level, color="#555", linestyle=":", label=name)

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -38,6 +37,8 @@ def heatmaps(
     Limits of None centre the colours on zero. `outline` is True at the cells to be framed.
     `key` explains the colours in words, in place of the colour bar. A NaN is left blank.
     """
+    import seaborn  # here, since it would add a second to the start of every command
+
     matrices = {name: matrix.detach().float().cpu() for name, matrix in panels.items()}
     height, width = next(iter(matrices.values())).shape
     across, cell = min(per_row, len(matrices)), 0.5 if numbers else 0.26
@@ -47,34 +48,36 @@ def heatmaps(
     tall = down > 2  # then labels under the lowest panels alone would be too far away
     total_height = down * (size[1] + 0.35) + below * (down if tall else 1) + 1
     figure = new_figure(max(6, across * (size[0] + 0.2) + left + 1.6), total_height, title)
+    figure.set_visible(False)  # or seaborn draws it all again after each panel
     reach = max(float(matrix.nan_to_num().abs().max()) for matrix in matrices.values()) or 1.0
     low, high = limits or (-reach, reach)
+    ruled = 0.5 if key and rows and columns else 0  # a mask, so that its cells can be counted
     for number, (name, matrix) in enumerate(matrices.items()):
         axes = figure.add_subplot(down, across, number + 1)
-        colours = "Blues" if limits else "PuOr_r"
-        image = axes.imshow(matrix.numpy(), colours, vmin=low, vmax=high, aspect="auto", interpolation="nearest")
-        if key and rows and columns:  # rule a mask, so that its cells can be counted
-            axes.hlines(torch.arange(1, height) - 0.5, -0.5, width - 0.5, colors="#bbb", linewidths=0.5)
-            axes.vlines(torch.arange(1, width) - 0.5, -0.5, height - 0.5, colors="#bbb", linewidths=0.5)
-        elif key and not rows:  # or the frame hides a thin first row
+        look = {"cmap": "Blues" if limits else "PuOr_r", "vmin": low, "vmax": high, "linewidths": ruled}
+        written = {"annot": bool(numbers), "fmt": numbers, "annot_kws": {"size": 9}}
+        ticks = {"xticklabels": _every(matrix.size(1)), "yticklabels": _every(matrix.size(0))}
+        seaborn.heatmap(matrix.numpy(), ax=axes, cbar=False, linecolor="#bbb", **look, **written, **ticks)
+        if key and not rows:  # or the frame hides a thin first row
             axes.set_ylim(1.03 * height, -0.03 * height)
         lowest = number + across >= len(matrices)
         axes.set(title=name, xlabel=x if lowest else "", ylabel="" if number % across else y)
         axes.spines[:].set(visible=True, color="#bbb")
         _label(axes, matrix, rows, columns)
         axes.tick_params(labelleft=number % across == 0, labelbottom=lowest or tall)
-        if numbers:
-            darkness = (matrix - low) / (high - low) if limits else matrix.abs() / reach
-            for row, column in (~matrix.isnan()).nonzero().tolist():
-                ink = "white" if darkness[row, column] > 0.6 else "black"
-                axes.text(column, row, f"{matrix[row, column]:{numbers}}", ha="center", va="center", color=ink, size=9)
         for row, column in [] if outline is None else outline.nonzero().tolist():
-            axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, edgecolor=VERMILION, linewidth=1.5))
+            axes.add_patch(Rectangle((column, row), 1, 1, fill=False, edgecolor=VERMILION, linewidth=1.5))
+    figure.set_visible(True)
     if key:
         figure.supxlabel(key, fontsize=9)
     else:
-        figure.colorbar(image, ax=figure.axes, label=colour, shrink=0.9 if down == 1 else 0.4, aspect=18)
+        figure.colorbar(axes.collections[0], ax=figure.axes, label=colour, shrink=0.9 if down == 1 else 0.4, aspect=18)
     return figure
+
+
+def _every(count: int) -> int:
+    """How far apart to number the cells of an axis."""
+    return next(step * 10**power for power in range(9) for step in (1, 2, 5) if count <= 8 * step * 10**power)
 
 
 def _label(axes: Axes, matrix: Tensor, rows: Labels, columns: Labels) -> None:
@@ -84,8 +87,9 @@ def _label(axes: Axes, matrix: Tensor, rows: Labels, columns: Labels) -> None:
         if labels is not None:
             if len(labels) != count:
                 raise CourseError(f"{len(labels)} labels cannot name an axis of {count} cells.")
-            axis.set_ticks(range(count), labels, fontsize=9.5)
+            axis.set_ticks([place + 0.5 for place in range(count)], labels, fontsize=9.5)
             axis.set_tick_params(length=0)
+    axes.tick_params(labelrotation=0)
     for label in axes.get_xticklabels() if columns else []:
         if len(label.get_text().partition("\n")[0]) > 2:
             label.set_rotation(90)

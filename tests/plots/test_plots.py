@@ -38,10 +38,11 @@ def test_a_token_is_never_read_as_mathematics():
 def test_label_i_sits_on_row_i():
     matrix = torch.arange(6.0).view(2, 3) / 6
     axes = heatmaps({"": matrix}, ["a", "<b>"], ["学校", "$", "z"], "").axes[0]
-    assert [(t.get_position()[1], t.get_text()) for t in axes.get_yticklabels()] == [(0, "a"), (1, "<b>")]
-    assert [(t.get_position()[0], t.get_text()) for t in axes.get_xticklabels()] == [(0, "学\n校"), (1, "$"), (2, "z")]
-    assert list(axes.images[0].get_extent()) == [-0.5, 2.5, 1.5, -0.5]
-    assert axes.images[0].get_array().tolist() == matrix.tolist()
+    assert [(t.get_position()[1], t.get_text()) for t in axes.get_yticklabels()] == [(0.5, "a"), (1.5, "<b>")]
+    columns = [(t.get_position()[0], t.get_text()) for t in axes.get_xticklabels()]
+    assert columns == [(0.5, "学\n校"), (1.5, "$"), (2.5, "z")]
+    assert (axes.get_xlim(), axes.get_ylim()) == ((0, 3), (2, 0))
+    assert axes.collections[0].get_array().tolist() == matrix.tolist()
     with pytest.raises(CourseError, match="1 labels"):
         heatmaps({"": matrix}, ["a"], None, "")
 

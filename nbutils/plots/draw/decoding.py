@@ -1,0 +1,1 @@
+"""Choosing tokens: the loop, the beam, the cache and copying."""

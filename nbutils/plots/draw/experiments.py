@@ -1,0 +1,1 @@
+"""What the experiments of lessons 07 and 08 change."""
