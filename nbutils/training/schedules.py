@@ -7,8 +7,11 @@ from nbutils.training.settings import TrainingSettings
 
 def rate_factor(step: int, settings: TrainingSettings) -> float:
     """The share of the full learning rate to use at a step, counted from 0."""
-    rising = (step + 1) / max(1.0, settings.warmup * settings.steps)
-    falling = (settings.steps - step) / max(1.0, settings.cooldown * settings.steps)
+    # Both are given as shares of the run. With none, one step avoids dividing by 0.
+    warmup_steps = max(1.0, settings.warmup * settings.steps)
+    decay_steps = max(1.0, settings.cooldown * settings.steps)
+    rising = (step + 1) / warmup_steps  # above 1 after the warm-up
+    falling = (settings.steps - step) / decay_steps  # above 1 before the decay
     return min(rising, 1.0, falling)
 
 

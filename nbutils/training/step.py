@@ -22,12 +22,12 @@ def train_step(
 ) -> float:
     """Learn from one batch, and return its loss."""
     model.train()  # dropout on
-    model.zero_grad()
+    model.zero_grad()  # or backward would add to the last step's gradients
     loss = loss_function(model, batch)
-    loss.backward()
+    loss.backward()  # fills every parameter's .grad
     nn.utils.clip_grad_norm_(model.parameters(), clip)
     for optimizer in optimizers:
-        optimizer.step()
+        optimizer.step()  # moves the parameters that this optimizer was given
     return loss.item()
 
 

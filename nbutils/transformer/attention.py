@@ -11,32 +11,36 @@ from nbutils.errors import CourseError
 def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None = None) -> Tensor:
     """How much each query takes from each key.
 
-    [..., query, d], [..., key, d] -> [..., query, key]
+    [..., query, d_k], [..., key, d_k] -> [..., query, key]
     """
-    scores = query @ key.transpose(-2, -1) / math.sqrt(query.size(-1))
+    d_k = query.size(-1)
+    scores = query @ key.transpose(-2, -1)  # [..., query, key]
+    scores = scores / math.sqrt(d_k)  # so that their variance does not grow with d_k
     if mask is not None and mask.is_floating_point():
-        scores = scores + mask.to(scores.dtype)  # a soft mask, needed only in lesson 10
+        scores = scores + mask.to(scores.dtype)  # an attention bias, for later lessons
     elif mask is not None:
-        # The dtype's own minimum: -1e10 overflows float16, and -inf makes a fully
-        # hidden row NaN.
-        scores = scores.masked_fill(~mask, torch.finfo(scores.dtype).min)
-    return scores.softmax(dim=-1)
+        # Not -inf, which would turn a row with no visible key into NaN.
+        lowest = torch.finfo(scores.dtype).min
+        scores = scores.masked_fill(~mask, lowest)
+    return scores.softmax(dim=-1)  # over the keys, so each row adds up to 1
 
 
 def split_heads(x: Tensor, heads: int) -> Tensor:
-    """[batch, length, width] -> [batch, heads, length, width / heads]"""
-    return x.unflatten(-1, (heads, -1)).transpose(1, 2)
+    """[batch, length, d_model] -> [batch, heads, length, d_k]"""
+    x = x.unflatten(-1, (heads, -1))  # [batch, length, heads, d_k]
+    return x.transpose(1, 2)  # since @ works on the last two axes
 
 
 def join_heads(x: Tensor) -> Tensor:
-    """[batch, heads, length, width / heads] -> [batch, length, width]"""
-    return x.transpose(1, 2).flatten(2)
+    """[batch, heads, length, d_k] -> [batch, length, d_model]"""
+    x = x.transpose(1, 2)  # [batch, length, heads, d_k]
+    return x.flatten(2)  # a token's heads, side by side
 
 
 class MultiHeadAttention(nn.Module):
-    """Returns the new vectors and the weights.
+    """Returns a new vector for each query, and the weights.
 
-    [batch, query, width] and [batch, heads, query, key]
+    [batch, query, d_model] and [batch, heads, query, key]
     """
 
     def __init__(self, width: int, heads: int, dropout: float = 0.0) -> None:
@@ -46,18 +50,19 @@ class MultiHeadAttention(nn.Module):
                 f"A width of {width} cannot be shared equally among {heads} heads."
             )
         self.heads = heads
-        self.query = nn.Linear(width, width)
-        self.key = nn.Linear(width, width)
-        self.value = nn.Linear(width, width)
-        self.output = nn.Linear(width, width)
+        self.query = nn.Linear(width, width)  # W^Q of all the heads, side by side
+        self.key = nn.Linear(width, width)  # W^K
+        self.value = nn.Linear(width, width)  # W^V
+        self.output = nn.Linear(width, width)  # W^O
         self.dropout = nn.Dropout(dropout)
 
     def forward(
         self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        q = split_heads(self.query(query), self.heads)  # [batch, heads, query, d]
-        k = split_heads(self.key(key), self.heads)  # [batch, heads, key, d]
-        v = split_heads(self.value(value), self.heads)  # [batch, heads, key, d]
+        q = split_heads(self.query(query), self.heads)  # [batch, heads, query, d_k]
+        k = split_heads(self.key(key), self.heads)  # [batch, heads, key, d_k]
+        v = split_heads(self.value(value), self.heads)  # [batch, heads, key, d_k]
         weights = attention_weights(q, k, mask)  # [batch, heads, query, key]
-        mixed = self.dropout(weights) @ v  # [batch, heads, query, d]
-        return self.output(join_heads(mixed)), weights
+        mixed = self.dropout(weights) @ v  # [batch, heads, query, d_k]
+        joined = join_heads(mixed)  # [batch, query, d_model]
+        return self.output(joined), weights

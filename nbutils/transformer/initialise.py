@@ -10,13 +10,13 @@ from nbutils.transformer.roles import roles_of, weights_in
 def xavier_initialise(model: nn.Module) -> None:
     """Redraw every matrix, so that signals keep about their size through the layers."""
     for parameter in model.parameters():
-        if parameter.dim() > 1:
+        if parameter.dim() > 1:  # not the biases, nor LayerNorm's scale and shift
             nn.init.xavier_uniform_(parameter)
 
 
 @torch.no_grad()
 def quiet_initialise(model: nn.Module, within: nn.Module | None = None) -> None:
-    """Start every sublayer's output at zero and the token vectors small, which allows a high learning rate."""
+    """Zero-initialise the residual branches, and start the token vectors small."""
     hidden, silent, small = (
         weights_in(model if within is None else within, parts)
         for parts in roles_of(model)

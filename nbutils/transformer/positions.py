@@ -10,31 +10,32 @@ from nbutils.transformer.settings import TransformerSettings
 
 
 def sinusoids(length: int, width: int) -> Tensor:
-    """The paper's fixed position table: [length, width]."""
-    # [width / 2], from fast to slow
-    rates = 10_000 ** (-torch.arange(0, width, 2) / width)
-    angles = torch.arange(length)[:, None] * rates  # [length, width / 2]
-    return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :width]
+    """The paper's fixed position table: [length, d_model]."""
+    even_columns = torch.arange(0, width, 2)  # 2i
+    rates = 10_000 ** (-even_columns / width)  # [d_model / 2], from fast to slow
+    angles = torch.arange(length)[:, None] * rates  # [length, d_model / 2]
+    pairs = torch.stack([angles.sin(), angles.cos()], dim=-1)
+    table = pairs.flatten(1)  # sin, cos, sin, cos, ...
+    return table[:, :width]  # an odd d_model has no room for the last cosine
 
 
 class Embedding(nn.Module):
-    """Token vector × √width + position vector.
+    """Token vector × √d_model + position vector.
 
-    [batch, length] -> [batch, length, width]
+    [batch, length] -> [batch, length, d_model]
     """
 
     def __init__(self, vocabulary_size: int, settings: TransformerSettings) -> None:
         super().__init__()
         self.tokens = nn.Embedding(vocabulary_size, settings.width)
         self.scale = math.sqrt(settings.width)
-        nn.init.normal_(self.tokens.weight, std=1 / self.scale)
+        nn.init.normal_(self.tokens.weight, std=1 / self.scale)  # 1, once scaled
         shape = (settings.max_length, settings.width)
         if settings.positions == "learned":
-            self.positions: Tensor = nn.Parameter(
-                nn.init.xavier_uniform_(torch.empty(shape))
-            )
+            small_and_random = nn.init.xavier_uniform_(torch.empty(shape))
+            self.positions: Tensor = nn.Parameter(small_and_random)
         else:
-            # Moves with the model; not trained.
+            # A buffer moves with the model to its device, and is not trained.
             self.positions = nn.Buffer(sinusoids(*shape), persistent=False)
         self.dropout = nn.Dropout(settings.embedding_dropout)
 
@@ -45,6 +46,6 @@ class Embedding(nn.Module):
                 f"The input has {end} tokens, "
                 f"but this model's limit is {len(self.positions)}."
             )
-        return self.dropout(
-            self.tokens(tokens) * self.scale + self.positions[start:end]
-        )
+        x = self.tokens(tokens) * self.scale  # [batch, length, d_model]
+        x = x + self.positions[start:end]  # the same rows for every sentence
+        return self.dropout(x)

@@ -8,41 +8,34 @@ from nbutils.transformer.settings import TransformerSettings
 
 
 class Encoder(nn.Module):
-    """One vector for each token: [batch, length] -> [batch, length, width]."""
+    """One vector for each token: [batch, length] -> [batch, length, d_model]."""
 
     def __init__(self, vocabulary_size: int, settings: TransformerSettings) -> None:
         super().__init__()
         self.embedding = Embedding(vocabulary_size, settings)
-        self.layers = nn.ModuleList(
-            EncoderLayer(settings) for _ in range(settings.encoder_layers)
-        )
-        # Pre-norm never normalises the running sum itself, so it needs one last norm.
-        self.norm = (
-            nn.LayerNorm(settings.width) if settings.norm == "pre" else nn.Identity()
-        )
+        layers = [EncoderLayer(settings) for _ in range(settings.encoder_layers)]
+        self.layers = nn.ModuleList(layers)  # a plain list would hide their parameters
+        # Pre-norm never normalises the residual stream, so it needs one last norm.
+        pre_norm = settings.norm == "pre"
+        self.norm = nn.LayerNorm(settings.width) if pre_norm else nn.Identity()
 
     def forward(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
-        x = self.embedding(tokens)
+        x = self.embedding(tokens)  # [batch, length, d_model]
         for layer in self.layers:
             x = layer(x, mask)
         return self.norm(x)
 
 
 class Decoder(nn.Module):
-    """One vector for each target token so far.
-
-    [batch, length] -> [batch, length, width]
-    """
+    """One vector for each target token: [batch, target] -> [batch, target, d_model]."""
 
     def __init__(self, vocabulary_size: int, settings: TransformerSettings) -> None:
         super().__init__()
         self.embedding = Embedding(vocabulary_size, settings)
-        self.layers = nn.ModuleList(
-            DecoderLayer(settings) for _ in range(settings.decoder_layers)
-        )
-        self.norm = (
-            nn.LayerNorm(settings.width) if settings.norm == "pre" else nn.Identity()
-        )
+        layers = [DecoderLayer(settings) for _ in range(settings.decoder_layers)]
+        self.layers = nn.ModuleList(layers)
+        pre_norm = settings.norm == "pre"
+        self.norm = nn.LayerNorm(settings.width) if pre_norm else nn.Identity()
 
     def forward(
         self,
@@ -51,7 +44,7 @@ class Decoder(nn.Module):
         memory: Tensor,
         memory_mask: Tensor | None,
     ) -> Tensor:
-        x = self.embedding(tokens)
+        x = self.embedding(tokens)  # [batch, target, d_model]
         for layer in self.layers:
-            x = layer(x, mask, memory, memory_mask)
+            x = layer(x, mask, memory, memory_mask)  # all read the same memory
         return self.norm(x)

@@ -9,12 +9,13 @@ from nbutils.text import EOS, PAD, UNK, Batch
 
 def translation_loss(model: nn.Module, batch: Batch, smoothing: float = 0.0) -> Tensor:
     """The mean cross-entropy over the batch's real target tokens, in nats."""
-    logits = model(batch.source, batch.target[:, :-1])  # reads    <sos> y1 ... yn
-    wanted = batch.target[:, 1:]  # predicts y1 ... yn <eos>
+    read = batch.target[:, :-1]  # <sos> y1 ... yn
+    wanted = batch.target[:, 1:]  # y1 ... yn <eos>
+    logits = model(batch.source, read)  # [batch, target, vocabulary]
     return F.cross_entropy(
-        logits.flatten(0, 1),
-        wanted.flatten(),
-        ignore_index=PAD,
+        logits.flatten(0, 1),  # [batch × target, vocabulary]
+        wanted.flatten(),  # [batch × target]
+        ignore_index=PAD,  # left out of both the sum and the count
         label_smoothing=smoothing,
     )
 
@@ -30,8 +31,10 @@ def drop_tokens(tokens: Tensor, share: float) -> Tensor:
 def corpus_loss(model: nn.Module, batches: list[Batch]) -> float:
     """The loss per token over many batches, with dropout off and no smoothing."""
     model.eval()
-    counts = [int((batch.target[:, 1:] != PAD).sum()) for batch in batches]
-    losses = [translation_loss(model, batch).item() for batch in batches]
-    return sum(loss * count for loss, count in zip(losses, counts, strict=True)) / sum(
-        counts
-    )
+    total, tokens = 0.0, 0
+    for batch in batches:
+        count = int((batch.target[:, 1:] != PAD).sum())
+        # A mean of the batches' means would give short sentences too much weight.
+        total += translation_loss(model, batch).item() * count
+        tokens += count
+    return total / tokens

@@ -24,18 +24,21 @@ class Seq2Seq(nn.Module):
         self.encoder = Encoder(source_size, settings)
         self.decoder = Decoder(target_size, settings)
         self.output = nn.Linear(settings.width, target_size)
-        if settings.tie_output:
+        if settings.tie_output:  # both are [vocabulary, d_model]
             self.output.weight = self.decoder.embedding.tokens.weight
 
     def encode(self, source: Tensor) -> Tensor:
-        return self.encoder(source, padding_mask(source))  # [batch, source, width]
+        return self.encoder(source, padding_mask(source))  # [batch, source, d_model]
 
     def decode(self, target: Tensor, memory: Tensor, source: Tensor) -> Tensor:
-        states = self.decoder(target, target_mask(target), memory, padding_mask(source))
-        return self.output(states)  # [batch, target, vocabulary]
+        mask = target_mask(target)  # hides the target's future and its padding
+        memory_mask = padding_mask(source)  # hides the source's padding
+        states = self.decoder(target, mask, memory, memory_mask)
+        return self.output(states)  # logits: [batch, target, vocabulary]
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        return self.decode(target, self.encode(source), source)
+        memory = self.encode(source)
+        return self.decode(target, memory, source)
 
     def weight_roles(self) -> Roles:
         return block_roles(self)

@@ -59,6 +59,9 @@ _LAPTOP = Recipe(
     start="quiet",
 )
 
+# Lesson 04's. In a run of a minute or two, cheaper steps are worth more than layers, or than a tied output.
+SPRINT = _LAPTOP.but(encoder_layers=2, decoder_layers=1, tie_output=False)
+
 _QUICK = _LAPTOP.but(
     width=64, feed_forward=128, encoder_layers=1, decoder_layers=1, steps=200, evaluations=4, batch_size=64
 )

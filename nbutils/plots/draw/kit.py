@@ -132,7 +132,7 @@ class Drawing:
                     self.text(*middle, written, size=10, color=ink, parse_math=False)
         for i, name in enumerate(rows):
             self.text(left - 0.15, top - (i + 0.5) * cell[1], name, size=10, align="right", parse_math=False)
-        turned = any(len(name) > 4 * cell[0] for name in columns)
+        turned = any(len(name) > 4.7 * cell[0] for name in columns)
         for j, name in enumerate(columns):
             slant = {"rotation": 45, "rotation_mode": "anchor", "align": "left"} if turned else {}
             self.text(left + (j + 0.5) * cell[0], top + 0.3, name, size=10, parse_math=False, **slant)  # type: ignore[arg-type]
@@ -155,12 +155,19 @@ class Drawing:
         return self._placed(Box(x, y, 2 * radius, 2 * radius))
 
     def arrow(
-        self, *points: Point, role: Role = "plain", head: bool = True, dashed: bool = False, thickness: float = 1.4
+        self,
+        *points: Point,
+        role: Role = "plain",
+        head: bool = True,
+        dashed: bool = False,
+        thickness: float = 1.4,
+        on_top: bool = False,
     ) -> None:
         """Through every point in turn: give it corners to make it skip a block, or loop back."""
         self._extent += points
-        style = {"color": COLOURS[role], "lw": thickness, "ls": "--" if dashed else "-", "mutation_scale": 13}
-        self.axes.add_patch(FancyArrowPatch(path=Path(points), arrowstyle="-|>" if head else "-", zorder=2, **style))  # type: ignore[arg-type]
+        line: dict[str, Any] = {"color": COLOURS[role], "lw": thickness, "ls": "--" if dashed else "-"}
+        tip: dict[str, Any] = {"arrowstyle": "-|>" if head else "-", "mutation_scale": 13}
+        self.axes.add_patch(FancyArrowPatch(path=Path(points), zorder=4 if on_top else 2, **line, **tip))
 
     def chain(self, *boxes: Box, role: Role = "plain") -> None:
         """Arrows from each box up to the next."""
