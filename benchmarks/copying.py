@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nbutils.text.numbers import spelt
-from nbutils.translation import Translator, find_checkpoint
+from nbutils.translation import Translator, beam_search, find_checkpoint
 
 # N is a number, Y a year, P a phone number, A an address, W a Latin word or code, and C a number in Chinese numerals.
 _LINES = Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines()
@@ -55,4 +55,6 @@ if __name__ == "__main__":
             (text, output) for (text, wanted), output in zip(cases, outputs, strict=True) if not kept(output, wanted)
         ]
         print(f"From {language}: {len(cases) - len(lost)} of {len(cases)} kept, in {len(PATTERNS[language])} patterns")
+        unaided = translator.translate([sentence for sentence, _ in cases], search=beam_search)
+        print(f"With no second search: {sum(map(kept, unaided, (wanted for _, wanted in cases)))}")
         print(*(f"  {text}  {output}" for text, output in lost[::5]), sep="\n")

@@ -1,8 +1,9 @@
-"""The course against four baselines, both sides in one run. It rewrites their table in docs/results.md.
+"""The course against four baselines, both sides in one run. It rewrites their tables in docs/results.md.
 
-Run it on an idle machine. Both sides use seed 0. No time includes tokenizing or scoring.
+Run it on an idle machine. Name translator or others; by default, both. No time includes tokenizing or scoring.
 """
 
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -12,8 +13,7 @@ from typing import Any, cast
 import torch
 from rivals import BuiltInSeq2Seq, PlainGpt, gpt_steps
 
-from nbutils.charlm import CharModel, new_char_model, surprise, to_bytes, train_char_model
-from nbutils.charlm.sprint import SPRINT, NearCharModel
+from nbutils.charlm import CharModel, new_char_model, sprint, surprise, to_bytes, train_char_model
 from nbutils.corpora import Corpus, Text, load_corpus, load_text
 from nbutils.lab import Lab, Trial
 from nbutils.low_resource import few_pairs, follow, greedy_bleu
@@ -21,7 +21,7 @@ from nbutils.low_resource.recipes import BACK_TRANSLATED, PATIENT_TEXTBOOK
 from nbutils.text import make_batches
 from nbutils.tools.publish import replace_table
 from nbutils.training.step import make_optimizers, train_step
-from nbutils.translation import TEXTBOOK, recipe_for, translation_loss
+from nbutils.translation import SPRINT, TEXTBOOK, recipe_for, translation_loss
 
 TARGET_NATS = 1.88
 Row = tuple[str, str, str, str]  # what is compared, the baseline, the course, the gain
@@ -51,22 +51,14 @@ def time_to_bleu(lab: Lab) -> list[Row]:
     epoch = curve.index(best) + 1
     print("textbook", textbook, flush=True)
 
-    def run(trial: Trial, steps: int) -> tuple[float, float]:
-        result = lab.run(trial.but(steps=steps, evaluations=1, curves=("bleu",)))
+    def run(seed: int, steps: int) -> tuple[float, float]:
+        result = lab.run(Trial(**vars(SPRINT)).but(steps=steps, evaluations=1, curves=("bleu",)), seed)
         return result["curves"]["bleu"][-1], result["seconds"]
 
-    laptop = Trial(**vars(recipe_for("laptop")))
-    trials = {"": (laptop, 550), ", with the output untied": (laptop.but(tie_output=False), 450)}
-    return [
-        race_row(
-            f"Time to the textbook's best dev BLEU{note}",
-            f"epoch {epoch}: {best:.1f}",
-            textbook["seconds"] * epoch / len(curve),
-            shortest_run(range(fewest, 1500, 50), partial(run, trial), lambda bleu: bleu >= best),
-            1,
-        )
-        for note, (trial, fewest) in trials.items()
-    ]
+    found = [shortest_run(range(550, 1500, 50), partial(run, seed), lambda bleu: bleu >= best) for seed in range(3)]
+    baseline = f"epoch {epoch}: {best:.1f}", textbook["seconds"] * epoch / len(curve)
+    name = "Time to the textbook's best dev BLEU"
+    return [race_row(f"{name}, seed {seed}", *baseline, each, 1) for seed, each in enumerate(found)]
 
 
 def time_to_nats(text: Text) -> list[Row]:
@@ -82,13 +74,16 @@ def time_to_nats(text: Text) -> list[Row]:
             started = time.perf_counter()
 
     def run(build: Callable, steps: int) -> tuple[float, float]:
-        recipe, times = SPRINT.adjusted(steps), []
+        recipe, times = sprint.SPRINT.adjusted(steps), []
         ours = new_char_model(recipe, 0, build=build)
         # The watcher is told of a step before its time is added, so the final scoring is left out.
         train_char_model(ours, text, recipe, watch=lambda history: times.append(history.seconds))
         return surprise(ours, to_bytes(text.dev)).mean().item(), times[-1] * steps / (steps - 1)
 
-    builds = {"": (NearCharModel, range(250, 1000, 50)), ", with no hint": (CharModel, range(600, 2000, 100))}
+    builds = {
+        "": (sprint.NearCharModel, range(250, 1000, 50)),
+        ", with no distance bias": (CharModel, range(600, 2000, 100)),
+    }
     return [
         race_row(
             f"Time to {TARGET_NATS} nats{note}",
@@ -135,17 +130,17 @@ def few_pairs_bleu(corpus: Corpus) -> list[Row]:
     return rows
 
 
-def main() -> None:
+def main(names: list[str]) -> None:
     warnings.filterwarnings("ignore", "enable_nested_tensor")
     print(f"torch {torch.__version__}, {torch.get_num_threads()} CPU threads", flush=True)
-    lab = Lab(load_corpus("real"))
-    sizes = {"textbook size": (TEXTBOOK, 100), "laptop size": (recipe_for("laptop"), 100)}
-    steps = [step_time(lab, name, Trial(**vars(recipe)), count) for name, (recipe, count) in sizes.items()]
-    print(*steps, *(nats := time_to_nats(load_text("real"))), sep="\n", flush=True)
-    print(*(bleu := time_to_bleu(lab)), sep="\n", flush=True)
-    print(*(few := few_pairs_bleu(lab.corpus)), sep="\n")
-    replace_table("speed", ("Comparison", "Baseline", "Course", "Gain"), [*bleu, *nats, *steps, *few])
+    lab, header = Lab(load_corpus("real")), ("Comparison", "Baseline", "Course", "Gain")
+    if "translator" in names:
+        replace_table("translator race", header, time_to_bleu(lab))
+    if "others" in names:
+        sizes = {"textbook size": TEXTBOOK, "laptop size": recipe_for("laptop")}
+        steps = [step_time(lab, name, Trial(**vars(recipe)), 100) for name, recipe in sizes.items()]
+        replace_table("speed", header, [*time_to_nats(load_text("real")), *steps, *few_pairs_bleu(lab.corpus)])
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["translator", "others"])

@@ -1,7 +1,8 @@
-"""Scores the shipped translators on the Tatoeba test split, and times their decoding. Run it on an idle machine."""
+"""Times the shipped translators' decoding on the Tatoeba test split. Run it on an idle machine."""
 
 import statistics
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 
@@ -9,24 +10,17 @@ import torch
 
 from nbutils.corpora import Corpus, load_corpus
 from nbutils.text import pad
-from nbutils.translation import Translator, beam_search, greedy_batch, greedy_cached, score, shipped_checkpoint
+from nbutils.translation import (
+    Translator,
+    beam_search,
+    find_checkpoint,
+    greedy_batch,
+    greedy_cached,
+    shipped_checkpoint,
+)
 from nbutils.translation.decoding import greedy_one
 
 ROUNDS = 3
-
-
-def print_scores(corpus: Corpus) -> None:
-    print("| Direction | Beam | BLEU | chrF |\n|---|---|---|---|")
-    signatures = {}
-    for to in ("en", "zh"):
-        translator = Translator.load(shipped_checkpoint(to))
-        sources, references = translator.sides(corpus.test)
-        for beam in (1, 5):
-            scores = score(translator.translate(sources, beam), references, to)
-            direction = f"{translator.source.language}→{to}"
-            print(f"| {direction} | {beam} | {scores.bleu:.1f} | {scores.chrf:.1f} |")
-            signatures[direction] = scores.signature
-    print("", *(f"{direction}: `{signature}`" for direction, signature in signatures.items()), sep="\n")
 
 
 def print_speeds(corpus: Corpus) -> None:
@@ -56,9 +50,15 @@ def print_speeds(corpus: Corpus) -> None:
         print(f"| {name} | {taken:.2f} | {speed_up:.1f}× | {same:,} of {len(sources):,} |")
 
 
+def print_whole_times(corpus: Corpus) -> None:
+    """`translate` as a user calls it, with each model."""
+    for folder in (shipped_checkpoint("en"), find_checkpoint("shipped", "en")):
+        translate = partial(Translator.load(folder).translate, [pair.zh for pair in corpus.test])
+        print(f"{folder.name}: {statistics.median(timeit.repeat(translate, number=1, repeat=ROUNDS)):.2f} s")
+
+
 if __name__ == "__main__":
     print(f"torch {torch.__version__}, {torch.get_num_threads()} CPU threads; times are medians of {ROUNDS}\n")
     tatoeba = load_corpus("real")
-    print_scores(tatoeba)
-    print()
     print_speeds(tatoeba)
+    print_whole_times(tatoeba)

@@ -17,6 +17,7 @@ from nbutils.text.normalise import has_letters_of
 from nbutils.training import read_checkpoint, save_checkpoint
 from nbutils.training.checkpoints import shipped_folder
 from nbutils.transformer import TransformerSettings
+from nbutils.translation.constrained import search_with_marks
 from nbutils.translation.copying import MARKS, hide, reveal
 from nbutils.translation.data import as_seen, source_language
 from nbutils.translation.decoding import beam_search, greedy_cached
@@ -119,12 +120,12 @@ class Translator:
             raise CourseError("translate takes a list of lines: write translate([text]).")
         if not 1 <= beam <= MAX_BEAM:
             raise CourseError(f"The beam must be from 1 to {MAX_BEAM}, not {beam}.")
-        search = search or (greedy_cached if beam == 1 else partial(beam_search, beam=beam))
+        insist, search = search is None, search or (greedy_cached if beam == 1 else partial(beam_search, beam=beam))
         paragraphs = [list(cut(line, self.source.language)) for line in lines]
         parts = {piece.text: self._parts(piece.text) for paragraph in paragraphs for piece in paragraph}
         sources = [ids for sentence in parts.values() for *_, rows in sentence for ids in rows]
         written = iter(self.run(search, sources, _TOKENS_PER_BATCH // beam))
-        done = {text: self._written(text, sentence, written) for text, sentence in parts.items()}
+        done = {text: self._written(text, sentence, written, insist) for text, sentence in parts.items()}
         language, casing = self.target.language, self.target.casing
         return [join(pieces, [done[piece.text] for piece in pieces], language, casing) for pieces in paragraphs]
 
@@ -147,14 +148,21 @@ class Translator:
         worth_it = has_letters_of(self.source.language, "".join(shown for shown, _ in hidden))
         return [(shown, copies, self._rows(shown) if worth_it else []) for shown, copies in hidden]
 
-    def _written(self, sentence: str, parts: list[_Part], written: Iterator[list[int]]) -> str:
-        """What the model leaves out is put in brackets at the end, so that nothing vanishes unseen."""
+    def _written(self, sentence: str, parts: list[_Part], written: Iterator[list[int]], insist: bool) -> str:
+        """With `insist`, a lost mark is searched for. What is still left out is put in brackets at the end."""
         space, texts = " " * (self.target.language == "en"), []
         for shown, copies, rows in parts:
             text = space.join(self.target.decode(next(written)) for _ in rows) if rows else " ".join(shown.split())
+            if insist and len(rows) == 1 and any(text.count(mark) != 1 for mark in copies):
+                text = self._with_marks(rows[0], copies) or text
             text, lost = reveal(text, copies) if self.copies else (text, [])
             texts.append(text + "".join(f"{space}[{copy}]" for copy in lost))
         return space.join(texts).strip() or f"[{sentence}]"
+
+    def _with_marks(self, source: list[int], marks: Iterable[str]) -> str:
+        ids = self.target.vocabulary.ids
+        spellings = [[ids[token] for token in (mark, f"▁{mark}") if token in ids] for mark in marks]
+        return self.target.decode(search_with_marks(self.model, pad([source], self.device), spellings) or [])
 
     def _rows(self, sentence: str) -> list[list[int]]:
         """The sentence's ids, cut at commas where it would overflow the position table."""

@@ -2,12 +2,17 @@ import random
 import re
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nbutils.corpora import Pair
 from nbutils.corpora.dictionary import Word, dictionary
+from nbutils.text import EOS, SOS
 from nbutils.text.numbers import chinese_value, english_value, spelt
+from nbutils.transformer import TransformerSettings
+from nbutils.translation import Seq2Seq, Translator, beam_search, find_checkpoint
+from nbutils.translation.constrained import search_with_marks
 from nbutils.translation.copying import MARKS, hide, reveal, spans
 from nbutils.translation.made_pairs import PairMaker, inflected, shared_slots, with_marks
 from nbutils.translation.pieces import cut, join, sentences
@@ -157,3 +162,44 @@ def test_the_dictionary_has_short_glosses(need):
         ("roast", "verb"),
         ("Paris", "place"),
     ]
+
+
+@pytest.fixture(scope="module")
+def copiers():
+    return {to: Translator.load(find_checkpoint("shipped", to)) for to in ("en", "zh")}
+
+
+@pytest.mark.parametrize(
+    ("to", "text", "copy"),
+    [
+        ("en", "我有37本书。", "37"),
+        ("en", "他是一九八七年出生的。", "1987"),
+        ("en", "我有三十七本书。", "thirty-seven"),
+        ("en", "我喜欢Python。", "Python"),
+        ("en", "请看https://example.com/Docs?id=7。", "https://example.com/Docs?id=7"),
+        ("en", "这辆车3万元。", "30,000"),
+        ("zh", "Write to li.wei@example.org.", "li.wei@example.org"),
+        ("zh", "Prof. Smith has 37 books.", "教授"),
+    ],
+)
+def test_the_commands_models_keep_what_must_be_copied(copiers, to, text, copy):
+    (translation,) = copiers[to].translate([text])
+    assert translation.count(copy) == 1 and "[" not in translation
+    assert "Tatoeba" in copiers[to].credit and "CC-CEDICT" in copiers[to].credit
+
+
+def test_a_lost_copy_is_searched_for_unless_the_search_is_the_callers_own(copiers):
+    (first,) = copiers["en"].translate(["坐2998路公交车去车站。"], search=beam_search)
+    (second,) = copiers["en"].translate(["坐2998路公交车去车站。"])
+    assert first.endswith("[2998]") and "2998" in second and "[" not in second
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_second_search_writes_each_mark_once_however_it_is_spelt(seed):
+    torch.manual_seed(seed)
+    settings = TransformerSettings(width=8, heads=2, feed_forward=8, encoder_layers=1, decoder_layers=1)
+    model, source = Seq2Seq(6, 12, settings).eval(), torch.tensor([[SOS, 4, 5, EOS]])
+    written = search_with_marks(model, source, [[4, 5], [6]])
+    assert (written.count(4) + written.count(5), written.count(6), written.count(EOS)) == (1, 1, 0)
+    model.settings = settings.but(max_length=2)  # no room for both
+    assert search_with_marks(model, source, [[4, 5], [6]]) is None
