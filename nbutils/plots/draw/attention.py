@@ -37,13 +37,13 @@ def weighted_average(tokens: Names, query: Tensor, vectors: Tensor) -> Figure:
     return d.finish("The query's dot product with each vector decides how much of it is taken")
 
 
-def projections(tokens: Names, x: Tensor, matrices: Sequence[Tensor]) -> Figure:
+def projections(tokens: Names, features: Names, x: Tensor, matrices: Sequence[Tensor]) -> Figure:
     d = Drawing()
-    start = d.grid(0, 0, x, "stream", "$X$", rows=tokens)
+    start = d.grid(0, -0.6, x, "stream", "$X$", rows=tokens, columns=features, cell=(1.8, 1))
     for across, (letter, role), matrix in zip((-6, 0, 6), _ROLES.items(), matrices, strict=True):
-        weights = d.grid(across, 5, matrix, "parameter")
+        weights = d.grid(across, 5, matrix, "parameter", rows=features)
         result = d.grid(across, 9.5, x @ matrix, role, rows=tokens)
-        d.arrow(start.top, (0, 2.1), (across, 2.1), weights.bottom, role="stream")
+        d.arrow(start.at(0, 1.35), (0, 2.1), (across, 2.1), weights.bottom, role="stream")
         d.chain(weights, result, role=role)
         d.text(across + 1.2, 5, f"$W^{letter}$", align="left", size=13)
         d.text(across, 11.5, f"${letter} = XW^{letter}$", role)
@@ -80,6 +80,17 @@ def masking(tokens: Names, scores: Tensor, mask: Tensor) -> Figure:
     d.arrow(before.right, after.left)
     d.text(9.4, 0.5, "softmax", size=10)
     return d.finish("A hidden key gets no weight, and each row still adds up to 1")
+
+
+def masks(tokens: Names, padding: Tensor, causal: Tensor) -> Figure:
+    d, size = Drawing(), len(tokens)
+    panels = {"padding": padding.expand(size, size), "causal": causal, "both: the target mask": padding & causal}
+    for place, (name, mask) in enumerate(panels.items()):
+        x, rows = place * (0.55 * size + 1.2), () if place else tokens
+        box = d.grid(x, 0, (size, size), "parameter", name, rows=rows, hidden=~mask, cell=(0.55, 0.55))
+        d.text(x, box.top[1] + 0.4, "keys, in the same order", size=9.5)
+        d.text(box.left[0] - 0.6, 0, ("", "&", "=")[place], size=13)
+    return d.finish("A target token sees the real tokens up to itself (dark is hidden)")
 
 
 def heads(tokens: Names, x: Tensor, weights: Tensor, outputs: Tensor, w_o: Tensor) -> Figure:

@@ -1,6 +1,6 @@
 """The loss, the update and the loop."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from matplotlib.figure import Figure
@@ -41,6 +41,20 @@ def cross_entropy(read: Sequence[str], vocabulary: Sequence[str], logits: Tensor
         d.arrow(start.right, end.left)
         d.text((start.right[0] + end.left[0]) / 2, 0.5, name, size=10)
     return d.finish("The loss looks only at the probability of each right token (framed)")
+
+
+def stretching(matrices: Mapping[str, Tensor]) -> Figure:
+    """What each 2 × 2 matrix makes of the unit circle, and of its two diagonals, on one scale for each."""
+    d, angles = Drawing(), torch.linspace(0, 2 * torch.pi, 65)
+    circle = torch.stack([angles.cos(), angles.sin()], dim=-1)
+    for place, (name, matrix) in enumerate(matrices.items()):
+        image = circle @ matrix
+        points = (3 * image / image.norm(dim=-1).max() + torch.tensor([8.0 * place, 0])).tolist()
+        d.arrow(*map(tuple, points), head=False)
+        d.arrow((8 * place, 0), tuple(points[8]), role="loss", thickness=2)
+        d.arrow((8 * place, 0), tuple(points[56]), role="attention", thickness=2)
+        d.text(8 * place, -3.7, name)
+    return d.finish("What becomes of a circle of inputs: (1, 1) is red, and (1, −1) blue")
 
 
 def loop() -> Figure:
