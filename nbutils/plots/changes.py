@@ -11,7 +11,10 @@ def changes_html(written: str, corrected: str) -> str:
     """Each old character is struck out before its replacement, and both have their pinyin above them."""
 
     def marked(tag: str, colour: str, character: str, sound: str) -> str:
-        return f'<ruby><{tag} style="background:{colour}55">{text_html(character)}</{tag}><rt>{sound}</rt></ruby>'
+        # Not <ruby>, which JupyterLab removes from an untrusted notebook.
+        above = f'<small style="display:block;font-size:0.6em;padding:0 2px">{text_html(sound)}</small>'
+        below = f'<{tag} style="background:{colour}55">{text_html(character)}</{tag}>'
+        return f'<span style="display:inline-block;text-align:center;line-height:1.3">{above}{below}</span>'
 
     columns = zip(written, spell_out(written), corrected, spell_out(corrected), strict=True)
     text = "".join(

@@ -1,4 +1,7 @@
-"""Tables and notices. All text is escaped."""
+"""Tables and notices. All text is escaped.
+
+A fresh clone is untrusted, so stored HTML may use only the tags and styles that JupyterLab's sanitiser keeps.
+"""
 
 from collections.abc import Mapping, Sequence
 from html import escape

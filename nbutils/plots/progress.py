@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self
 
 from IPython.display import display, update_display
@@ -13,6 +14,7 @@ from tqdm import tqdm
 from nbutils.plots.html import text_html
 from nbutils.plots.style import BLUE, VERMILION, bundle, new_figure
 from nbutils.training import History
+from nbutils.training.progress import Watcher
 
 
 def loss_curves(history: History, title: str) -> Figure:
@@ -31,7 +33,7 @@ def _status(history: History) -> str:
     return f"loss {history.losses[-1]:.3f}{dev}"
 
 
-class StepBar:
+class StepBar(Watcher):
     """For a notebook: a progress bar alone. It can follow several runs in turn, each under its own `title`."""
 
     def __init__(self, title: str = "") -> None:
@@ -42,13 +44,26 @@ class StepBar:
         if (now := time.monotonic()) > self.due or history.finished:
             self.due = now + 1
             parts = [self.title, f"step {history.step} of {history.steps}", f"{history.seconds:.0f} s", status]
-            text = ", ".join(filter(None, parts))
-            html = f'<progress value="{history.step}" max="{history.steps}"></progress> {text_html(text)}'
-            self.line.update({"text/html": html, "text/plain": text}, raw=True)
+            self._show(history, ", ".join(filter(None, parts)))
+
+    def stopped(self, history: History, saved_in: Path | None) -> None:
+        text = f"Training stopped at step {history.step} of {history.steps}. "
+        if saved_in is None:
+            text += "This run was not saved, so it cannot be resumed."
+        else:
+            text += (
+                f'The run was saved. To resume it, set resume_from = "{saved_in.as_posix()}" '
+                "in the settings at the top of the lesson, and run the lesson again."
+            )
+        self._show(history, text)
+
+    def _show(self, history: History, text: str) -> None:
+        html = f'<progress value="{history.step}" max="{history.steps}"></progress> {text_html(text)}'
+        self.line.update({"text/html": html, "text/plain": text}, raw=True)
 
 
-class LiveCurve:
-    """For a notebook: a progress bar, and loss curves redrawn at each evaluation (without `live`, at the last)."""
+class LiveCurve(Watcher):
+    """For a notebook: a progress bar, and loss curves redrawn as the run goes (without `live`, at its end)."""
 
     def __init__(self, title: str, live: bool = True) -> None:
         self.title, self.live = title, live
@@ -56,13 +71,19 @@ class LiveCurve:
         self.picture_due = 0.0
 
     def __call__(self, history: History) -> None:
-        now = time.monotonic()
         self.bar(history, _status(history))
-        evaluated = history.dev_steps[-1:] == [history.step]
-        if history.finished or (self.live and evaluated and now > self.picture_due):
-            self.picture_due = now + 5
-            alt = f"Training and dev loss against steps; at step {history.step}, {_status(history)}."
-            update_display(**bundle(loss_curves(history, self.title), alt), display_id=self.picture.display_id)
+        if history.finished or (self.live and history.step > 1 and time.monotonic() > self.picture_due):
+            self._draw(history)
+
+    def stopped(self, history: History, saved_in: Path | None) -> None:
+        self.bar.stopped(history, saved_in)
+        self._draw(history)
+
+    def _draw(self, history: History) -> None:
+        alt = f"Training and dev loss against steps; at step {history.step}, {_status(history)}."
+        update_display(**bundle(loss_curves(history, self.title), alt), display_id=self.picture.display_id)
+        # Drawing takes time from training, so it is frequent only at first, when the loss falls fastest.
+        self.picture_due = time.monotonic() + min(20, 3 + history.seconds / 3)
 
 
 @contextmanager

@@ -21,11 +21,11 @@ def sources_html(pieces: Pieces, prompt: str = "") -> str:
             text.append(text_html(words))
             continue
         number = len(sources) + 1
-        style = f"background:{PALETTE[number % len(PALETTE)]}44;color:inherit;padding:0"
-        marked = f'style="{style}">{text_html(words)}</mark>'
+        # Not <mark>, whose text is black in a dark theme too: an untrusted notebook loses `color:inherit`.
+        marked = f'style="background:{PALETTE[number % len(PALETTE)]}55">{text_html(words)}</span>'
         hover = escape(f"{place}:{before}{words}{after}")
-        text.append(f'<mark title="{hover}" {marked}<sup>{number}</sup>')
-        passage = f"…{text_html(before[-_AROUND:])}<mark {marked}{text_html(after[:_AROUND])}…"
+        text.append(f'<span title="{hover}" {marked}<sup>{number}</sup>')
+        passage = f"…{text_html(before[-_AROUND:])}<span {marked}{text_html(after[:_AROUND])}…"
         sources.append(f"<li>{passage} <small>({text_html(place)})</small></li>")
     listed = f"<ol>{''.join(sources)}</ol>" if sources else "Nothing was copied."
     return (

@@ -53,11 +53,14 @@ def attention_explorer(maps_of: Callable[[str], AttentionMaps], example: str) ->
     layer, head = widgets.IntSlider(1, min=1, description="Layer"), widgets.IntSlider(1, min=1, description="Head")
 
     def draw(_: object = None) -> None:
+        if not maps:  # the sentence was refused, and the reason stays in view
+            return
         weights, rows, columns = maps[kind.value]
         layer.max, head.max = weights.shape[:2]
         picture.value = weights_html(weights[layer.value - 1, head.value - 1], rows, columns)
 
     def read(_: object) -> None:
+        maps.clear()
         try:
             maps.update(maps_of(field.value))
             draw()

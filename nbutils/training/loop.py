@@ -19,7 +19,7 @@ from nbutils.files import sole_use
 from nbutils.training.devices import has_bfloat16
 from nbutils.training.distributed import SharedStep, by_leader, check_same_run, rank, total, world_size
 from nbutils.training.formats import fingerprint
-from nbutils.training.progress import PROGRESS_FILE, History, Progress
+from nbutils.training.progress import PROGRESS_FILE, History, Progress, Watcher
 from nbutils.training.schedules import rate_factor
 from nbutils.training.settings import TrainingSettings
 from nbutils.training.step import make_optimizers, train_step
@@ -130,6 +130,8 @@ def fit(
         by_leader(save)
         if folder is not None and history.finished:
             by_leader(lambda: (folder / PROGRESS_FILE).unlink(missing_ok=True))
+    if isinstance(watch, Watcher) and not history.finished and rank() == 0:
+        watch.stopped(history, folder)
     return history
 
 

@@ -1,5 +1,6 @@
 """All that an unfinished run needs to go on exactly where it stopped."""
 
+from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -38,6 +39,17 @@ class History:
     @property
     def seconds(self) -> float:
         return sum(self.epoch_seconds)
+
+
+class Watcher(ABC):
+    """A `watch` for `fit` that is also told of a run that ends early."""
+
+    @abstractmethod
+    def __call__(self, history: History) -> None: ...
+
+    @abstractmethod
+    def stopped(self, history: History, saved_in: Path | None) -> None:
+        """Called last, when the run can be resumed from `saved_in`, if it has a folder."""
 
 
 @dataclass

@@ -1,3 +1,4 @@
+import signal
 import warnings
 from unittest.mock import Mock
 
@@ -19,6 +20,7 @@ from nbutils.plots import (
 )
 from nbutils.plots.html import table_html
 from nbutils.plots.style import bundle
+from nbutils.training import TrainingSettings, fit
 
 
 def picture(label):
@@ -88,12 +90,41 @@ def test_the_explorer_follows_its_controls_and_loads_nothing():
     assert layer.value == 1 and 'title="0.20"' in picture.value
     field.value = "far too long"
     assert picture.value == "Too long."
+    kind.value, head.value = "cross", 1
+    assert picture.value == "Too long."
+    field.value = "b"
+    assert ">b</th>" in picture.value
+
+
+@pytest.mark.parametrize("saved", [True, False])
+def test_a_curve_is_drawn_from_the_start_and_an_interrupt_is_explained(saved, monkeypatch, tmp_path):
+    line, draw, model = Mock(), Mock(return_value={}), torch.nn.Linear(1, 1)
+    monkeypatch.setattr(progress, "display", lambda *_, **__: line)
+    monkeypatch.setattr(progress, "update_display", Mock())
+    monkeypatch.setattr(progress, "bundle", draw)
+
+    def loss(model, batch):
+        if batch == 3:
+            signal.raise_signal(signal.SIGINT)
+        return model(torch.ones(1)).square().sum()
+
+    def train(**options):
+        options |= {"batches": lambda _: range(1, 9), "loss_function": loss, "watch": progress.LiveCurve("")}
+        fit(model, TrainingSettings(steps=8), folder=tmp_path if saved else None, **options)
+        return line.update.call_args.args[0]["text/plain"]
+
+    said = train()
+    assert [len(call.args[0].axes[0].lines[0].get_xdata()) for call in draw.call_args_list] == [2, 3]
+    assert said.startswith("Training stopped at step 3 of 8.") and ("not saved" in said) != saved
+    assert (f'resume_from = "{tmp_path.as_posix()}"' in said) == saved
+    if saved:
+        assert train(resume=True).startswith("step 8 of 8")
 
 
 def test_a_script_in_a_source_passage_is_shown_as_text():
     evil = '"><script>$x$</script>'
     page = BeautifulSoup(sources_html([(evil, evil, evil, evil), ("", evil, "", "")], evil), "html.parser")
-    assert not page.script and page.get_text().count(evil) == 7 and page.mark["title"].count(evil) == 4
+    assert not page.script and page.get_text().count(evil) == 7 and page.find(title=True)["title"].count(evil) == 4
     assert page.sup.text == "1" and len(page.find_all("li")) == 1
 
 
