@@ -1,6 +1,7 @@
 """Sets the course up in .venv on first use, then starts it.
 
-  python start.py lab               open the lessons in JupyterLab
+  python start.py lab               open your copies of the lessons, in work/, in JupyterLab; --masters opens notebooks/
+  python start.py restore LESSON    bring a lesson's own cells back, and keep your answers
   python start.py run [LESSON...]   run them headless (takes the options of `nbutils run`)
   python start.py test [--full]     lint, types, tests and lessons; --full adds the wheel and the browser
   python start.py translate TEXT    and any other nbutils command
@@ -85,8 +86,7 @@ def main(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         sys.exit("The installation was interrupted; run the same command again to go on with it.")
     if command == "lab":
-        first = "--LabApp.default_url=/lab/tree/notebooks/00_start.ipynb"
-        return call("jupyterlab", first, *rest, cwd=ROOT)
+        return call("nbutils", "lab", *rest, cwd=ROOT)
     if command == "test":
         return test(full=bool(rest))
     return call("nbutils", command, *rest)

@@ -25,6 +25,10 @@ app.command()(projects.train)
 app.command()(projects.evaluate)
 app.command()(classroom.grade)
 app.command()(classroom.init)
+app.command()(classroom.restore)
+app.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True}, add_help_option=False)(
+    classroom.lab
+)
 
 _LANGUAGES = {"zh": "Chinese", "en": "English"}
 _LINES_TO_TRANSLATE, _LINES_TO_CORRECT = 512, 64  # at once

@@ -1,4 +1,4 @@
-"""The teacher's commands. Heavy imports stay inside them, so that --help is quick."""
+"""The commands that copy, restore, export and mark lessons. Heavy imports stay inside them, so that --help is quick."""
 
 from collections import Counter
 from pathlib import Path
@@ -81,5 +81,22 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
     from nbutils.classroom.copies import write_course
 
     _name_kept(write_course(folder))
-    log.warning("To begin, run `jupyter lab notebooks/00_start.ipynb` in this folder:")
+    log.warning("To begin, run `nbutils lab` in this folder:")
     print(folder)
+
+
+def lab(context: typer.Context, masters: Annotated[bool, Option("--masters")] = False) -> None:
+    """Open your copies of the lessons in JupyterLab, whose options it takes. --masters opens notebooks/ itself."""
+    from nbutils.classroom.working import open_lab
+
+    open_lab(context.args, masters)
+
+
+def restore(lesson: Annotated[str, Argument(help="Its number or name, or the path of a copy.")]) -> None:
+    """Bring a lesson's own cells back, keeping your answers, cells and settings, and a copy of what is replaced.
+
+    If the notebook is open in JupyterLab, save it first.
+    """
+    from nbutils.classroom import restoring
+
+    print(restoring.restore(lesson))

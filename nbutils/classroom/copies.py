@@ -9,6 +9,7 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
+from nbutils.classroom.originals import masters, record_copies
 from nbutils.files import course_folder, write_atomically
 from nbutils.tools.notebooks import exercise_names, read_notebook, tagged
 
@@ -37,6 +38,7 @@ def reference_pages() -> dict[Path, bytes]:
 def write_course(out: Path) -> list[Path]:
     lessons = [*sorted(course_folder("notebooks").glob("*.ipynb")), course_folder("notebooks") / "expected.toml"]
     files = {Path("notebooks", path.name): path.read_bytes() for path in lessons} | reference_pages()
+    record_copies(out / "notebooks", [path for path in masters() if not (out / "notebooks" / path.name).exists()])
     return write_new({out / path: content for path, content in files.items()})
 
 
@@ -58,7 +60,11 @@ def without_solutions(notebook: Any) -> Any:
 
 
 def student_copy(lesson: Path) -> Any:
-    notebook = without_solutions(read_notebook(lesson))
+    return as_handout(read_notebook(lesson))
+
+
+def as_handout(lesson: Any) -> Any:
+    notebook = without_solutions(lesson)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = without_page_links(cell.source)

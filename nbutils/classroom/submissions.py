@@ -19,7 +19,7 @@ from nbutils.readers.text_files import decode
 MAX_BYTES = 50_000_000  # of a notebook, or of a zip inside a zip
 _ZIP_DEPTH = 2  # a platform's zip may hold each student's own
 _UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
-_CLUTTER = re.compile(r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini")
+_CLUTTER = re.compile(r"\..*|__MACOSX|__pycache__|before-restore|Thumbs\.db|desktop\.ini")
 # How Moodle, Blackboard and Canvas name a submission. The groups are the student, and a number that tells two apart.
 _PLATFORMS = [
     r"(.+?)_(\d+)_assignsubmission_.*",

@@ -12,11 +12,14 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import nbformat
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from nbutils.classroom.copies import write_course
+from nbutils.plots import changes_html, sources_html
+from nbutils.plots.html import table_html
 from nbutils.tools.notebooks import find_lessons, read_notebook, tagged, write_notebook
 
 pytestmark = pytest.mark.browser
@@ -47,6 +50,19 @@ def page(browser):
     context.close()
 
 
+def stored_html():
+    """With no kernel named, so that none is started."""
+    pieces = [("She had ", " moved to New York", " by then.", "document 3"), ("", " and stayed.", "", "")]
+    parts = [
+        sources_html(pieces, "He"),
+        changes_html("今天天汽很好", "今天天气很好"),
+        table_html([{"figure": "price", "value": "$1 or $2"}], "a caption"),
+        "<ruby>untrusted</ruby>",
+    ]
+    outputs = [nbformat.v4.new_output("display_data", {"text/html": part}) for part in parts]
+    return nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("", outputs=outputs)])
+
+
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     """`python start.py lab`, on a quick copy of the lessons, since JupyterLab saves what it opens."""
@@ -57,6 +73,7 @@ def lab(tmp_path_factory):
         last = max(n for n, cell in enumerate(notebook.cells) if re.search(r"text_box\(|_explorer\(", cell.source))
         notebook.cells = notebook.cells[: last + 1]
         write_notebook(path, notebook)
+    write_notebook(course / "untrusted.ipynb", stored_html())
     options = ["--no-browser", "--allow-root", f"--ServerApp.root_dir={course}"]
     home = {f"JUPYTER_{name}_DIR": str(course / f".{name}") for name in ("CONFIG", "RUNTIME")}
     environment = os.environ | home | {"OMP_NUM_THREADS": "1"}  # the browser needs a core too
@@ -83,6 +100,35 @@ def test_lab_opens_lesson_00_on_loopback_and_wants_its_token(lab, page):
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
             f"http://{urlsplit(address).netloc}/api/contents"
         )
+
+
+@pytest.mark.parametrize("theme", ["Light", "Dark"])
+def test_stored_html_reads_well_in_an_untrusted_notebook(lab, page, theme):
+    def with_theme(route):
+        settings = (response := route.fetch()).json()
+        for each in settings["settings"]:
+            if each["id"].endswith("apputils-extension:themes"):
+                each["raw"] = f'{{"theme": "JupyterLab {theme}"}}'
+        route.fulfill(response=response, json=settings)
+
+    page.route(re.compile(r"/lab/api/settings\?(?!.*ids_only=true)"), with_theme)  # and the user's own is left alone
+    parts = urlsplit(lab[0])
+    page.goto(f"http://{parts.netloc}/lab/workspaces/{theme}/tree/untrusted.ipynb?{parts.query}")
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
+    shown = page.locator(".jp-OutputArea-output")
+    expect(shown.last).to_have_text("untrusted")
+    assert page.locator("ruby").count() == 0  # so the sanitiser was at work
+
+    def styles(html):
+        return sorted(each for style in re.findall('style="(.*?)"', html) for each in style.split(";"))
+
+    for number, output in enumerate(stored_html().cells[0].outputs):
+        assert styles(shown.nth(number).inner_html()) == styles(output.data["text/html"])
+    inks = shown.locator("*").evaluate_all("all => all.map(each => getComputedStyle(each).color)")
+    assert {int(re.search(r"\d+", ink)[0]) > 128 for ink in inks} == {theme == "Dark"}
+    for character in (shown.locator("del"), shown.locator("ins")):
+        below, above = character.bounding_box(), character.locator("xpath=../small").bounding_box()
+        assert above["y"] + above["height"] / 2 < below["y"] and above["x"] <= below["x"] < above["x"] + above["width"]
 
 
 def run_all(page, address, lesson):
