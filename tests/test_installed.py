@@ -27,7 +27,7 @@ def wheel(tmp_path_factory):
 @pytest.fixture
 def repository(tmp_path):
     """The working tree as a commit, so that uncommitted work is tested too."""
-    changing = shutil.ignore_patterns(".*", "runs", "__pycache__")  # other checks write there meanwhile
+    changing = shutil.ignore_patterns(".*", "runs", "work", "__pycache__")  # other checks write there meanwhile
     shutil.copytree(ROOT, folder := tmp_path / "repository", ignore=changing)
     for words in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test", "commit", "-m", "All"]):
         subprocess.run(["git", *words], cwd=folder, check=True, capture_output=True)
@@ -52,6 +52,9 @@ def test_it_works_outside_the_checkout(source, request, nbutils, tmp_path):
         path for path in shipped if (site / "nbutils" / path.relative_to(ROOT)).read_bytes() != path.read_bytes()
     ] == []
     if source == "wheel":  # from the repository, pip builds the same wheel
+        (lesson := next(course.glob("notebooks/00_*"))).unlink()
+        run("restore", "00", cwd=course)
+        assert tagged(read_notebook(lesson), "solution") and (site / "nbutils/classroom/released_cells.json").is_file()
         run("run", "00", "--data", "starter", "--check", cwd=course)
         assert run("translate", "我认识汤姆。") == "I know Tom.\n"
 

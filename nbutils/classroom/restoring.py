@@ -211,7 +211,7 @@ def _find(name: str) -> tuple[Path, Path]:
 
 def _is_handout(path: Path, content: bytes) -> bool:
     """Outside a whole course's folder, only a copy that shows solutions gets them back."""
-    if re.search(rb'"handing-in"|check_all\(globals\(\)', content):
+    if re.search(rb'"still-to-do"|## Before you hand in', content):
         return True
     return b"<summary>Solution" not in content and not path.with_name("expected.toml").is_file()
 

@@ -30,7 +30,7 @@ def sources_html(pieces: Pieces, prompt: str = "") -> str:
     listed = f"<ol>{''.join(sources)}</ol>" if sources else "Nothing was copied."
     return (
         '<div style="display:flex;flex-wrap:wrap;gap:1em;margin-bottom:1em">'
-        f'<div style="flex:2 1 18em;line-height:1.9;overflow-wrap:anywhere">{"".join(text)}</div>'
+        f'<div style="flex:2 1 18em;min-width:0;line-height:1.9;overflow-wrap:break-word">{"".join(text)}</div>'
         f'<div style="flex:3 1 24em;max-height:22em;overflow:auto;font-size:0.9em;line-height:1.5">{listed}</div></div>'
     )
 

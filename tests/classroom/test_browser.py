@@ -102,19 +102,10 @@ def test_lab_opens_lesson_00_on_loopback_and_wants_its_token(lab, page):
         )
 
 
-@pytest.mark.parametrize("theme", ["Light", "Dark"])
-def test_stored_html_reads_well_in_an_untrusted_notebook(lab, page, theme):
-    def with_theme(route):
-        settings = (response := route.fetch()).json()
-        for each in settings["settings"]:
-            if each["id"].endswith("apputils-extension:themes"):
-                each["raw"] = f'{{"theme": "JupyterLab {theme}"}}'
-        route.fulfill(response=response, json=settings)
-
-    page.route(re.compile(r"/lab/api/settings\?(?!.*ids_only=true)"), with_theme)  # and the user's own is left alone
+def test_stored_html_reads_well_in_an_untrusted_notebook(lab, page):
     parts = urlsplit(lab[0])
-    page.goto(f"http://{parts.netloc}/lab/workspaces/{theme}/tree/untrusted.ipynb?{parts.query}")
-    expect(page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
+    page.goto(f"http://{parts.netloc}/lab/workspaces/untrusted/tree/untrusted.ipynb?{parts.query}")
+    page.locator(".jp-Dialog .jp-mod-reject").click()  # no kernel
     shown = page.locator(".jp-OutputArea-output")
     expect(shown.last).to_have_text("untrusted")
     assert page.locator("ruby").count() == 0  # so the sanitiser was at work
@@ -124,11 +115,16 @@ def test_stored_html_reads_well_in_an_untrusted_notebook(lab, page, theme):
 
     for number, output in enumerate(stored_html().cells[0].outputs):
         assert styles(shown.nth(number).inner_html()) == styles(output.data["text/html"])
-    inks = shown.locator("*").evaluate_all("all => all.map(each => getComputedStyle(each).color)")
-    assert {int(re.search(r"\d+", ink)[0]) > 128 for ink in inks} == {theme == "Dark"}
     for character in (shown.locator("del"), shown.locator("ins")):
         below, above = character.bounding_box(), character.locator("xpath=../small").bounding_box()
         assert above["y"] + above["height"] / 2 < below["y"] and above["x"] <= below["x"] < above["x"] + above["width"]
+    for theme in ("Dark", "Light"):
+        page.get_by_role("menuitem", name="Settings", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Theme", exact=True).click()
+        page.locator(".lm-Menu").get_by_text(f"JupyterLab {theme}", exact=True).click()
+        expect(page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
+        inks = shown.locator("*").evaluate_all("all => all.map(each => getComputedStyle(each).color)")
+        assert {int(re.search(r"\d+", ink)[0]) > 128 for ink in inks} == {theme == "Dark"}
 
 
 def run_all(page, address, lesson):
