@@ -21,16 +21,16 @@ def sources_html(pieces: Pieces, prompt: str = "") -> str:
             text.append(text_html(words))
             continue
         number = len(sources) + 1
-        style = f"background:{PALETTE[number % len(PALETTE)]}44;color:inherit;padding:0"
-        marked = f'style="{style}">{text_html(words)}</mark>'
+        # Not <mark>, whose text is black in a dark theme too: an untrusted notebook loses `color:inherit`.
+        marked = f'style="background:{PALETTE[number % len(PALETTE)]}55">{text_html(words)}</span>'
         hover = escape(f"{place}:{before}{words}{after}")
-        text.append(f'<mark title="{hover}" {marked}<sup>{number}</sup>')
-        passage = f"…{text_html(before[-_AROUND:])}<mark {marked}{text_html(after[:_AROUND])}…"
+        text.append(f'<span title="{hover}" {marked}<sup>{number}</sup>')
+        passage = f"…{text_html(before[-_AROUND:])}<span {marked}{text_html(after[:_AROUND])}…"
         sources.append(f"<li>{passage} <small>({text_html(place)})</small></li>")
     listed = f"<ol>{''.join(sources)}</ol>" if sources else "Nothing was copied."
     return (
         '<div style="display:flex;flex-wrap:wrap;gap:1em;margin-bottom:1em">'
-        f'<div style="flex:2 1 18em;line-height:1.9;overflow-wrap:anywhere">{"".join(text)}</div>'
+        f'<div style="flex:2 1 18em;min-width:0;line-height:1.9;overflow-wrap:break-word">{"".join(text)}</div>'
         f'<div style="flex:3 1 24em;max-height:22em;overflow:auto;font-size:0.9em;line-height:1.5">{listed}</div></div>'
     )
 
