@@ -21,7 +21,7 @@ def quiet_initialise(model: nn.Module, within: nn.Module | None = None) -> None:
         weights_in(model if within is None else within, parts)
         for parts in roles_of(model)
     )
-    advice = f"A quiet start finds no sublayer of {type(model).__name__} to silence: give it a weight_roles method."
+    advice = f"Zero initialisation finds no residual branch in {type(model).__name__}: give it a weight_roles method."
     if not (hidden or silent or small):
         raise CourseError(advice)
     # It can still train, though perhaps not at so high a rate.

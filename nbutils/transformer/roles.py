@@ -15,7 +15,7 @@ _RELEASED = [f"nbutils.{system}.model" for system in ("translation", "charlm", "
 
 class Roles(NamedTuple):
     hidden: Parts  # Muon trains the matrices in these, and AdamW all else
-    silent: Parts = ()  # a quiet start sets these to zero: the last map of each sublayer
+    silent: Parts = ()  # zero initialisation sets these: the last map of each sublayer
     small: Parts = ()  # and shrinks these: the tables of token vectors
 
 

@@ -102,10 +102,10 @@ def test_a_declaration_beats_the_names_and_may_leave_adam_nothing():
 
 
 def test_a_quiet_start_that_silences_nothing_says_so(caplog):
-    with pytest.raises(CourseError, match="quiet start finds no sublayer of Linear"):
+    with pytest.raises(CourseError, match="Zero initialisation finds no residual branch in Linear"):
         quiet_initialise(nn.Linear(2, 2))
     quiet_initialise(nn.ModuleDict({"layers": nn.Linear(2, 2)}))
-    assert "no sublayer of ModuleDict" in caplog.text
+    assert "no residual branch in ModuleDict" in caplog.text
 
 
 def test_a_learners_part_in_a_released_class_is_treated_as_it_was():
