@@ -27,7 +27,7 @@ def weighted_average(tokens: Names, query: Tensor, vectors: Tensor) -> Figure:
         weight = d.grid(x - 1.3, 5.6, weights[place], "attention", cell=_WIDE, shade=True)
         d.arrow(vector.at(-0.6, 1), score.bottom, role="stream")
         d.chain(score, weight)
-        d.arrow(vector.at(0.6, 1), (times := d.node(x + 0.6, 5.6, "×")).bottom, role="stream")
+        d.arrow(vector.at(0.6, 1), (times := d.node(x + 0.6, 5.6, "×")).bottom, role="stream", on_top=True)
         d.arrow(weight.right, times.left, head=False)
         d.arrow(times.top, total.at(place - middle, -0.5), role="stream", thickness=1 + 3 * float(weights[place]))
     d.arrow(asks.right, (5.6 * middle - 1.8, 2.6), role="query", head=False)
@@ -37,7 +37,7 @@ def weighted_average(tokens: Names, query: Tensor, vectors: Tensor) -> Figure:
     return d.finish("The query's dot product with each vector decides how much of it is taken")
 
 
-def projections(tokens: Names, features: Names, x: Tensor, matrices: Sequence[Tensor]) -> Figure:
+def projections(tokens: Names, features: Names, x: Tensor, matrices: Sequence[Tensor], title: str) -> Figure:
     d = Drawing()
     start = d.grid(0, -0.6, x, "stream", "$X$", rows=tokens, columns=features, cell=(1.8, 1))
     for across, (letter, role), matrix in zip((-6, 0, 6), _ROLES.items(), matrices, strict=True):
@@ -47,7 +47,7 @@ def projections(tokens: Names, features: Names, x: Tensor, matrices: Sequence[Te
         d.chain(weights, result, role=role)
         d.text(across + 1.2, 5, f"$W^{letter}$", align="left", size=13)
         d.text(across, 11.5, f"${letter} = XW^{letter}$", role)
-    return d.finish("Three projections give each token a query, a key and a value")
+    return d.finish(title)
 
 
 def steps(queries: Names, keys: Names, q: Tensor, k: Tensor, v: Tensor, title: str) -> Figure:
@@ -93,7 +93,7 @@ def masks(tokens: Names, padding: Tensor, causal: Tensor) -> Figure:
     return d.finish("A target token sees the real tokens up to itself (dark is hidden)")
 
 
-def heads(tokens: Names, x: Tensor, weights: Tensor, outputs: Tensor, w_o: Tensor) -> Figure:
+def heads(tokens: Names, features: Names, x: Tensor, weights: Tensor, outputs: Tensor, w_o: Tensor) -> Figure:
     """Two heads: `weights` is [2, query, key] and `outputs` [2, query, d_k]."""
     d, joined = Drawing(), torch.cat(list(outputs), dim=-1)
     start = d.grid(0, 0, x, "stream", "$X$", rows=tokens)
@@ -109,8 +109,8 @@ def heads(tokens: Names, x: Tensor, weights: Tensor, outputs: Tensor, w_o: Tenso
         d.arrow(start.top, (0, 2), (own.x, 2), own.bottom, role="stream")
         d.chain(own, seen, output)
         d.arrow(output.top, both.at(0.6 * side, -1), role="value")
-    mixer = d.grid(6, 17.2, w_o, "parameter", "$W^O$")
-    result = d.grid(0, 19.4, joined @ w_o, "stream", rows=tokens, cell=_WIDE)
+    mixer = d.grid(7, 17.2, w_o, "parameter", "$W^O$")
+    result = d.grid(0, 19.4, joined @ w_o, "stream", rows=tokens, columns=features, cell=(1.8, 1))
     d.chain(both, times := d.node(0, 16.7, "×"), result)
     d.arrow((mixer.left[0], 16.7), times.right)
     return d.finish("Two heads attend side by side, and $W^O$ combines what they found")

@@ -60,8 +60,10 @@ def architecture() -> Figure:
     return d.finish("The Transformer: two stacks, joined only by cross-attention")
 
 
-def equation(title: str, rows: Sequence[str], *terms: tuple[str, Tensor, Role] | str) -> Figure:
-    """Matrices in a line, with signs between them. `rows` name those of the first."""
+def equation(
+    title: str, rows: Sequence[str], *terms: tuple[str, Tensor, Role] | str, columns: Sequence[str] = ()
+) -> Figure:
+    """Matrices in a line, with signs between them. `rows` name those of the first, and `columns` any that they fit."""
     d, x = Drawing(), 0.0
     for term in terms:
         if isinstance(term, str):
@@ -71,7 +73,9 @@ def equation(title: str, rows: Sequence[str], *terms: tuple[str, Tensor, Role] |
             label, values, role = term
             cell = 1 if (values == values.round()).all() else 1.3
             width = cell * values.size(-1)
-            d.grid(x + width / 2, 0, values, role, label, rows=() if x else rows, cell=(cell, 1))
+            names = columns if len(columns) == values.size(-1) else ()
+            box = d.grid(x + width / 2, 0, values, role, label, rows=() if x else rows, columns=names, cell=(cell, 1))
+            d.text(x, box.top[1] + bool(names), "")  # room for slanted names
         x += width
     return d.finish(title)
 
@@ -114,6 +118,6 @@ def one_token(stages: Mapping[str, tuple[Tensor, Role]], skips: Sequence[tuple[i
     d.chain(*boxes)
     for start, end in skips:
         d.arrow(boxes[start].right, (4.8, boxes[start].y), (4.8, boxes[end].y), boxes[end].right, role="stream")
-        d.node(4.8, boxes[end].y, role="stream")
+        d.text(5.1, (boxes[start].y + boxes[end].y) / 2, "skip", "stream", size=10, align="left")
     d.text(-11, 0, "")
     return d.finish(title)

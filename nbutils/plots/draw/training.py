@@ -51,10 +51,14 @@ def stretching(matrices: Mapping[str, Tensor]) -> Figure:
         image = circle @ matrix
         points = (3 * image / image.norm(dim=-1).max() + torch.tensor([8.0 * place, 0])).tolist()
         d.arrow(*map(tuple, points), head=False)
-        d.arrow((8 * place, 0), tuple(points[8]), role="loss", thickness=2)
-        d.arrow((8 * place, 0), tuple(points[56]), role="attention", thickness=2)
+        if not place:
+            d.node(0, 0, "", radius=3 / float(image.norm(dim=-1).max()))
+        d.arrow((8 * place, 0), tuple(points[8]), role="loss", thickness=2, on_top=True)
+        d.arrow((8 * place, 0), tuple(points[56]), role="attention", thickness=2, on_top=True)
         d.text(8 * place, -3.7, name)
-    return d.finish("What becomes of a circle of inputs: (1, 1) is red, and (1, −1) blue")
+    return d.finish(
+        "What becomes of a circle of inputs: (1, 1) is red, and (1, −1) blue\n(the two are drawn to different scales)"
+    )
 
 
 def loop() -> Figure:
