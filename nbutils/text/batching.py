@@ -18,11 +18,13 @@ class Batch(NamedTuple):
 
 
 def pad(sentences: Sequence[list[int]], device: torch.device | None = None) -> Tensor:
-    """Fill the short sentences up with <pad>: [batch, longest]."""
-    longest = max(map(len, sentences))
-    return torch.tensor(
-        [ids + [PAD] * (longest - len(ids)) for ids in sentences], device=device
-    )
+    """Fill the short sentences up with <pad>, on the right."""
+    longest = max(len(ids) for ids in sentences)
+    rows = []
+    for ids in sentences:
+        missing = longest - len(ids)
+        rows.append(ids + [PAD] * missing)  # a new list: `ids` stays as it was
+    return torch.tensor(rows, device=device)  # [batch, longest]
 
 
 def make_batches(
@@ -36,19 +38,28 @@ def make_batches(
 
     With `bucket`, pairs of like length share a batch.
     """
+
+    def lengths(pair: tuple[list[int], list[int]]) -> tuple[int, int, int]:
+        source, target = pair
+        longer = max(len(source), len(target))
+        return longer, len(target), len(source)  # the last two break ties
+
     shuffler = random.Random(seed)
-    ordered = shuffler.sample(examples, len(examples))
-    if bucket:  # the sort is stable, so equal lengths stay shuffled
-        ordered.sort(key=lambda pair: (max(map(len, pair)), len(pair[1]), len(pair[0])))
-    groups = [
-        ordered[start : start + batch_size]
-        for start in range(0, len(ordered), batch_size)
-    ]
-    shuffler.shuffle(groups)
-    return [
-        Batch(pad([s for s, _ in group], device), pad([t for _, t in group], device))
-        for group in groups
-    ]
+    ordered = shuffler.sample(examples, len(examples))  # a shuffled copy
+    if bucket:
+        # The sort is stable: pairs of equal lengths stay in their shuffled order.
+        ordered.sort(key=lengths)
+
+    batches = []
+    for start in range(0, len(ordered), batch_size):
+        group = ordered[start : start + batch_size]
+        sources = pad([source for source, _ in group], device)  # [batch, source length]
+        targets = pad([target for _, target in group], device)  # [batch, target length]
+        batches.append(Batch(sources, targets))
+
+    # Without this, every epoch would run from the shortest pairs to the longest.
+    shuffler.shuffle(batches)
+    return batches
 
 
 def divide_batch(batch: Batch, part: int, parts: int) -> tuple[Batch, float]:
@@ -64,10 +75,12 @@ def divide_batch(batch: Batch, part: int, parts: int) -> tuple[Batch, float]:
 
 def padding_share(batches: Sequence[Batch]) -> float:
     """The share of all positions that hold <pad>."""
-    tensors = [tensor for batch in batches for tensor in batch]
-    return sum(int((tensor == PAD).sum()) for tensor in tensors) / sum(
-        tensor.numel() for tensor in tensors
-    )
+    padding = positions = 0
+    for batch in batches:
+        for ids in (batch.source, batch.target):
+            padding += int((ids == PAD).sum())  # each True counts as 1
+            positions += ids.numel()  # rows × columns
+    return padding / positions
 
 
 def by_length(lengths: Sequence[int], budget: int) -> list[list[int]]:

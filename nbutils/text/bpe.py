@@ -7,11 +7,12 @@ from itertools import pairwise
 
 
 def split_units(text: str) -> list[str]:
-    """Cut at spaces and punctuation.
-
-    A space becomes ▁, so that joining the pieces gives the text back.
-    """
-    return re.findall(r"▁?(?:[^\W\d]+(?:'[a-z]+)?|[^▁])", text.replace(" ", "▁"))
+    """Pre-tokenization: cut at spaces and punctuation. No token will cross a cut."""
+    # A space becomes ▁, so that joining the pieces gives the text back.
+    marked = text.replace(" ", "▁")
+    word = r"[^\W\d]+(?:'[a-z]+)?"  # a run of letters, with any ending such as 't
+    other = r"[^▁]"  # one digit or one mark
+    return re.findall(f"▁?(?:{word}|{other})", marked)
 
 
 def merge(pieces: list[str], joined: str) -> list[str]:
@@ -19,39 +20,50 @@ def merge(pieces: list[str], joined: str) -> list[str]:
     merged: list[str] = []
     for piece in pieces:
         if merged and merged[-1] + piece == joined:
-            merged[-1] = joined
+            merged[-1] = joined  # the piece before takes this one in
         else:
             merged.append(piece)
     return merged
 
 
+def count_pairs(
+    spelling: dict[str, list[str]], unit_counts: Counter[str]
+) -> Counter[str]:
+    """How often each pair of neighbours occurs. `spelling` has each unit's pieces."""
+    pairs: Counter[str] = Counter()
+    for unit, pieces in spelling.items():
+        for left, right in pairwise(pieces):  # a, b, c gives (a, b) and (b, c)
+            # A unit is spelt once, but counts as often as it occurs in the corpus.
+            pairs[left + right] += unit_counts[unit]
+    return pairs
+
+
 def learn_merges(unit_counts: Counter[str], merge_count: int) -> list[str]:
-    """Start from single characters; again and again, join the commonest pair of
-    neighbours."""
-    spelling = {unit: list(unit) for unit in unit_counts}
+    """The new tokens, in the order in which they were made."""
+    spelling = {unit: list(unit) for unit in unit_counts}  # single characters
     merges = []
     for _ in range(merge_count):
-        pairs: Counter[str] = Counter()
-        for unit, pieces in spelling.items():
-            for left, right in pairwise(pieces):
-                pairs[left + right] += unit_counts[unit]
-        if not pairs:
+        pairs = count_pairs(spelling, unit_counts)
+        if not pairs:  # every unit is one piece already
             break
-        merges.append(pairs.most_common(1)[0][0])
-        spelling = {
-            unit: merge(pieces, merges[-1]) for unit, pieces in spelling.items()
-        }
+        commonest, _ = pairs.most_common(1)[0]  # a tie goes to the pair met first
+        merges.append(commonest)
+        for unit, pieces in spelling.items():
+            spelling[unit] = merge(pieces, commonest)
     return merges
 
 
 def apply_merges(unit: str, ranks: dict[str, int]) -> list[str]:
-    """Spell a unit by replaying the merges, earliest first. `ranks` numbers them."""
+    """Spell a unit by replaying the merges. `ranks` numbers them, earliest first."""
     pieces = list(unit)
-    while known := [
-        left + right for left, right in pairwise(pieces) if left + right in ranks
-    ]:
-        pieces = merge(pieces, min(known, key=lambda joined: ranks[joined]))
-    return pieces
+    while True:
+        pairs = [left + right for left, right in pairwise(pieces)]
+        learned = [pair for pair in pairs if pair in ranks]
+        if not learned:  # no merge applies any more
+            return pieces
+        # The same order as in learning, so that a word is cut as it was then.
+        earliest = min(learned, key=lambda pair: ranks[pair])
+        pieces = merge(pieces, earliest)
 
 
 def learn_merges_fast(unit_counts: Counter[str], merge_count: int) -> list[str]:
