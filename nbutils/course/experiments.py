@@ -20,13 +20,13 @@ def read_experiment(name: str) -> dict[str, Any]:
 
 
 def verdict(usual: Sequence[float], changed: Sequence[float]) -> str:
-    """A change counts only if every one of its seeds lies beyond every one of the usual
-    seeds."""
+    """Where a change's results lie against the usual ones. Each has one for a seed."""
     if max(changed) < min(usual):
         return "lower"
     if min(changed) > max(usual):
         return "higher"
-    return "no difference"
+    # The ranges overlap. There may be a difference, but these seeds do not show it.
+    return "inconclusive"
 
 
 def rounded(value: Any) -> Any:

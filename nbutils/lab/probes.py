@@ -12,17 +12,17 @@ from nbutils.translation import Seq2Seq, corpus_loss, translation_loss
 
 
 def gradient_by_layer(model: Seq2Seq, batch: Batch) -> list[float]:
-    """The length of each layer's gradient, before any clipping: the encoder's layers,
-    and then the decoder's."""
-    model.eval()
+    """Each layer's gradient norm: the encoder's layers, and then the decoder's."""
+    model.eval()  # no dropout, so the same batch gives the same result
     model.zero_grad()
-    translation_loss(model, batch).backward()
-    layers = [*model.encoder.layers, *model.decoder.layers]
-    gradients = [
-        [weight.grad for weight in layer.parameters() if weight.grad is not None]
-        for layer in layers
-    ]
-    return [torch.nn.utils.get_total_norm(layer).item() for layer in gradients]
+    translation_loss(model, batch).backward()  # but no clipping, and no update
+    norms = []
+    for layer in [*model.encoder.layers, *model.decoder.layers]:
+        gradients = [w.grad for w in layer.parameters() if w.grad is not None]
+        # The root of the sum of the squares of all their entries.
+        norm = torch.nn.utils.get_total_norm(gradients)
+        norms.append(norm.item())
+    return norms
 
 
 @torch.no_grad()
@@ -39,10 +39,11 @@ def likeness_by_layer(model: Seq2Seq, batch: Batch) -> list[float]:
 
 
 def source_gain(model: Seq2Seq, batches: list[Batch]) -> float:
-    """How far the loss rises when each target is given another's source. At 0, the source is not being read."""
-    mismatched = [
-        Batch(batch.source.roll(1, dims=0), batch.target) for batch in batches
-    ]
+    """How far the loss rises when each target is given another's source."""
+    mismatched = []
+    for batch in batches:
+        shifted = batch.source.roll(1, dims=0)  # each row moves down by one
+        mismatched.append(Batch(shifted, batch.target))
     return corpus_loss(model, mismatched) - corpus_loss(model, batches)
 
 

@@ -17,9 +17,10 @@ from nbutils.errors import CourseError
 from nbutils.files import write_json
 from nbutils.lab.trials import Lab, Trial
 from nbutils.training.distributed import process_group, rank, world_size
+from nbutils.translation import Recipe
 
 
-def on_two_processes(corpus: Corpus, trials: Mapping[str, Trial], seed: int = 0) -> dict[str, dict[str, Any]]:
+def on_two_processes(corpus: Corpus, trials: Mapping[str, Recipe], seed: int = 0) -> dict[str, dict[str, Any]]:
     """Each trial's result, as `Lab.run` gives it. The processes divide each of a trial's batches between them."""
     job = {"parts": [corpus.train, corpus.dev], "trials": {name: asdict(t) for name, t in trials.items()}, "seed": seed}
     # torchrun would set these too, but PyTorch's Windows build lacks the library that it finds its processes with.

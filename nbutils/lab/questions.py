@@ -6,6 +6,7 @@ A trial that serves several questions is stored once, under its first name.
 from typing import Any
 
 from nbutils.course import read_experiment
+from nbutils.lab.ladder import ladder_trials
 from nbutils.lab.trials import Trial
 from nbutils.training import TrainingSettings
 from nbutils.transformer import TransformerSettings
@@ -64,9 +65,16 @@ def _clips(trial: Trial) -> dict[str, Trial]:
     return {"at 0.1": trial.but(clip=0.1), "at 1": trial, "none": trial.but(clip=NO_CLIP)}
 
 
+def _without_muon(rung: str, *rates: float) -> dict[str, Trial]:
+    """A step of the cumulative ablation, with AdamW in Muon's place."""
+    trial = ladder_trials()[rung].but(optimizer="adam", evaluations=1)
+    return {f"{rate:g}": trial.but(learning_rate=rate) for rate in rates}
+
+
 _MUON = Trial(**vars(recipe_for("quick"))).but(steps=400, warmup=0.0, cooldown=0.0, merges=500, evaluations=1)
 _VALUES = WARMED.but(steps=600, curves=("source_gain",), evaluations=1, translate=True)
 _FEW = WARMED.but(pairs=2000, steps=1200, evaluations=8, curves=("train_loss", "bleu"))
+_RATES_BY_BATCH = {8: (5e-4, 1e-3, 2e-3, 4e-3), 32: (1e-3, 2e-3, 4e-3, 8e-3), 128: (2e-3, 4e-3, 8e-3)}
 
 # Each question maps a label to a trial. Several share one, which is run once.
 QUESTIONS: dict[str, dict[str, Trial]] = {
@@ -86,6 +94,12 @@ QUESTIONS: dict[str, dict[str, Trial]] = {
     },
     "values": {values: _VALUES.but(values=values) for values in ("encoder", "own", "by position")},
     "over-fitting": {"no dropout": _FEW, "dropout 0.2": _FEW.but(dropout=0.2, embedding_dropout=0.2)},
+    **{
+        f"rate, batches of {size}": {f"{rate:g}": with_batch(WARMED, size).but(learning_rate=rate) for rate in rates}
+        for size, rates in _RATES_BY_BATCH.items()
+    },
+    "AdamW for Muon": _without_muon("smoothing and decay", 1e-3, 2.5e-3, 5e-3, 1e-2),
+    "AdamW at the high rate": _without_muon("a high rate, scheduled", 2.5e-3, 5e-3, 1e-2),
 }
 
 
@@ -111,5 +125,6 @@ def distinct_trials() -> dict[Trial, str]:
 
 
 def stored(question: str) -> Runs:
+    """The results of a question's trials, from `data/experiments/tuning.json`."""
     names, runs = distinct_trials(), read_experiment("tuning")["runs"]
     return {label: runs[names[trial]] for label, trial in QUESTIONS[question].items()}

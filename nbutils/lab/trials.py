@@ -137,8 +137,9 @@ class Lab:
             self._prepared[numbered] = translator.examples(corpus.train)
         return translator, self._prepared[numbered]
 
-    def run(self, trial: Variant, seed: int = 0) -> dict[str, Any]:
-        """The trial's findings. If its loss became NaN, `dev_loss` is None and `nan_at` is the step."""
+    def run(self, trial: Recipe, seed: int = 0) -> dict[str, Any]:
+        """A trial's findings, or a plain recipe's. If the loss became NaN, `dev_loss` is None, at the step `nan_at`."""
+        trial = trial if isinstance(trial, Variant) else Trial(**vars(trial))
         try:
             return rounded(trial.findings(self, *self.prepare(trial, seed), seed))
         except Diverged as error:

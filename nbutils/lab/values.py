@@ -26,20 +26,18 @@ class DecoderValues(MultiHeadAttention):
     def forward(
         self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        q, k = (
-            split_heads(self.query(query), self.heads),
-            split_heads(self.key(key), self.heads),
-        )
+        # `query` holds the decoder's states, and `key` the encoder's.
+        q = split_heads(self.query(query), self.heads)  # [batch, heads, target, d_k]
+        k = split_heads(self.key(key), self.heads)  # [batch, heads, source, d_k]
         weights = attention_weights(q, k, mask)  # [batch, heads, target, source]
-        # [batch, heads, target, d]; the encoder's `value` is unused
-        v = split_heads(self.value(query), self.heads)
+        # The change: project the decoder's states, and leave `value` unused.
+        v = split_heads(self.value(query), self.heads)  # [batch, heads, target, d_k]
         if self.own:
             mixed = weights.sum(dim=-1, keepdim=True) * v
-        else:  # cut to the source's length, or go round again
-            mixed = (
-                weights
-                @ v[:, :, torch.arange(key.size(1), device=v.device) % v.size(2)]
-            )
+        else:
+            # One value for each key. If the target is too short, start it again.
+            positions = torch.arange(k.size(2), device=v.device) % v.size(2)
+            mixed = weights @ v[:, :, positions]  # [batch, heads, target, d_k]
         return self.output(join_heads(mixed)), weights
 
 

@@ -33,36 +33,38 @@ def few_pairs(corpus: Corpus, count: int | None) -> FewPairs:
 
 
 def both_ways(examples: list[Example]) -> list[Example]:
-    """Every (source ids, target ids) example, and then every one turned round."""
-    return examples + [(target, source) for source, target in examples]
+    """Every (source ids, target ids) example, and then every one reversed."""
+    reverse = [(target, source) for source, target in examples]
+    return examples + reverse
 
 
 def back_translate(backward: Translator, sentences: list[str]) -> list[Example]:
-    """Examples for the opposite direction to `backward`'s: the source is its guess, and
-    the target is real text."""
-    targets = [
-        ids
-        for ids in map(backward.source.encode, sentences)
-        if len(ids) <= backward.model.settings.max_length
-    ]
-    guesses = backward.run(greedy_cached, targets)
-    return [
-        ([SOS, *guess, EOS], target)
-        for guess, target in zip(guesses, targets, strict=True)
-    ]
+    """Synthetic examples, for the opposite direction to `backward`'s."""
+    limit = backward.model.settings.max_length
+    encoded = [backward.source.encode(sentence) for sentence in sentences]
+    targets = [ids for ids in encoded if len(ids) <= limit]
+    guesses = backward.run(greedy_cached, targets)  # greedy decoding, in batches
+    examples = []
+    for guess, target in zip(guesses, targets, strict=True):
+        source = [SOS, *guess, EOS]  # a search leaves these two out
+        # What `backward` wrote will be read, and what it read will be predicted.
+        examples.append((source, target))
+    return examples
 
 
 def denoising(
     tokenizer: Tokenizer, sentences: list[str], seed: int = 0
 ) -> list[Example]:
-    """Examples in one language: the source is a damaged copy of the target, with tokens
-    hidden and out of order."""
-    chance, examples = random.Random(seed), []
-    for target in map(tokenizer.encode, sentences):
-        hidden = [UNK if chance.random() < 0.3 else token for token in target[1:-1]]
-        # None moves by more than 3.
-        order = sorted(
-            range(len(hidden)), key=lambda place: place + chance.uniform(0, 4)
-        )
-        examples.append(([SOS, *(hidden[place] for place in order), EOS], target))
+    """Examples in one language, whose source is a damaged copy of the target."""
+    rng = random.Random(seed)
+    examples = []
+    for sentence in sentences:
+        target = tokenizer.encode(sentence)
+        tokens = target[1:-1]  # <sos> and <eos> are not damaged
+        masked = [UNK if rng.random() < 0.3 else token for token in tokens]
+        # Add noise to each position, and sort. No token can move by more than 3.
+        noisy_positions = [i + rng.uniform(0, 4) for i in range(len(masked))]
+        pairs = sorted(zip(noisy_positions, masked, strict=True))
+        shuffled = [token for _, token in pairs]
+        examples.append(([SOS, *shuffled, EOS], target))
     return examples

@@ -2,7 +2,7 @@
 
 from nbutils.plots import draw
 from nbutils.plots.changes import changes_html, show_changes
-from nbutils.plots.charts import bars, curves, dots, lines, scatter
+from nbutils.plots.charts import bars, curves, dots, lines, scatter, sweep
 from nbutils.plots.diagrams import flow
 from nbutils.plots.html import notice, table
 from nbutils.plots.matrices import heatmaps
@@ -31,6 +31,7 @@ __all__ = [
     "show_changes",
     "show_sources",
     "sources_html",
+    "sweep",
     "table",
     "text_box",
     "token_rows",

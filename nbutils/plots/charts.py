@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from nbutils.plots.style import BLUE, VERMILION, new_figure
+from nbutils.plots.style import BLUE, PALETTE, VERMILION, new_figure
 
 _DASHES = ("-", "--", "-.", ":")
 
@@ -73,11 +73,16 @@ def scatter(
 
 
 def dots(
-    panels: Mapping[str, Mapping[str, Sequence[float | None]]], title: str, x: str, same_scale: bool = True
+    panels: Mapping[str, Mapping[str, Sequence[float | None]]],
+    title: str,
+    x: str,
+    same_scale: bool = True,
+    joined: bool = False,
 ) -> Figure:
     """A dot for each seed and a stroke at their mean. Each panel maps the same labels to their seeds' values.
 
-    None stands for a run whose loss became NaN, and is marked at the right edge.
+    None stands for a run whose loss became NaN, and is marked at the right edge. With `joined`, a line runs through
+    the means, for rows that follow one from another.
     """
     import seaborn  # here, since it would add a second to the start of every command
 
@@ -90,7 +95,8 @@ def dots(
         runs_by_label = dict(zip("yx", map(list, zip(*every_run, strict=True)), strict=True))
         shared = {"order": list(values), "orient": "h", "ax": axes, **runs_by_label}
         seaborn.stripplot(color=BLUE, alpha=0.55, size=6.5, jitter=False, **shared)
-        seaborn.pointplot(color=VERMILION, marker="|", markersize=16, linestyle="none", errorbar=None, **shared)
+        line = {"linestyle": "-", "linewidth": 1, "markeredgewidth": 2} if joined else {"linestyle": "none"}
+        seaborn.pointplot(color=VERMILION, marker="|", markersize=16, errorbar=None, **line, **shared)
         for place, runs in enumerate(values.values()):
             seeds = [value for value in runs if value is not None]
             if lost := len(runs) - len(seeds):
@@ -104,6 +110,28 @@ def dots(
         axes.set(title=name, xlabel=x, ylim=(count - 0.5, -0.5))
         axes.margins(x=0.08)
         axes.grid(alpha=0.25)
+    return figure
+
+
+def sweep(series: Mapping[str, Mapping[float, Sequence[float]]], title: str, x: str, y: str) -> Figure:
+    """A result against a hyperparameter, on a logarithmic axis: a dot for each seed, and a line through the means.
+
+    `series` maps a label to the values that were tried, and each of those to its seeds' results.
+    """
+    import seaborn
+
+    figure = new_figure(7, 3.8, title)
+    axes = figure.subplots()
+    for (label, results), colour, dashes, marker in zip(series.items(), cycle(PALETTE), cycle(_DASHES), cycle("os^D")):
+        xs, ys = zip(*((tried, result) for tried, seeds in results.items() for result in seeds), strict=True)
+        shared = {"x": list(xs), "y": list(ys), "color": colour, "legend": False, "ax": axes}
+        seaborn.lineplot(errorbar=None, linestyle=dashes, **shared)
+        seaborn.scatterplot(label=label, marker=marker, alpha=0.6, **shared)
+    _logarithmic(axes, "x")
+    axes.set(xlabel=x, ylabel=y, xticks=sorted({tried for results in series.values() for tried in results}))
+    axes.grid(alpha=0.25)
+    if len(series) > 1:
+        axes.legend()
     return figure
 
 

@@ -13,15 +13,19 @@ def rate_factor(step: int, settings: TrainingSettings) -> float:
 
 
 def exponential_decay(step: int, settings: TrainingSettings) -> float:
-    """After the warm-up, the rate shrinks by the same factor at every step, to a
-    hundredth at the end."""
-    rise = settings.warmup * settings.steps
-    progress = max(0.0, step - rise) / max(1.0, settings.steps - rise)
-    return min((step + 1) / max(1.0, rise), 0.01**progress)
+    """After the warm-up, shrink by the same factor at every step, to a hundredth."""
+    warmup_steps = settings.warmup * settings.steps
+    rising = (step + 1) / max(1.0, warmup_steps)
+    # p is 0 until the warm-up ends, and 1 at the end of the run.
+    p = max(0.0, step - warmup_steps) / max(1.0, settings.steps - warmup_steps)
+    falling = 0.01**p
+    return min(rising, falling)
 
 
 def cosine_decay(step: int, settings: TrainingSettings) -> float:
-    """After the warm-up, the rate follows half a cosine wave down to zero."""
-    rise = settings.warmup * settings.steps
-    progress = max(0.0, step - rise) / max(1.0, settings.steps - rise)
-    return min((step + 1) / max(1.0, rise), (1 + math.cos(math.pi * progress)) / 2)
+    """After the warm-up, follow half a cosine wave down to zero."""
+    warmup_steps = settings.warmup * settings.steps
+    rising = (step + 1) / max(1.0, warmup_steps)
+    p = max(0.0, step - warmup_steps) / max(1.0, settings.steps - warmup_steps)
+    falling = (1 + math.cos(math.pi * p)) / 2  # the cosine goes from 1 to -1
+    return min(rising, falling)

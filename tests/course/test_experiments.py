@@ -23,4 +23,4 @@ def test_only_missing_or_changed_runs_are_run_and_a_later_format_is_refused(tmp_
 
 def test_a_verdict_needs_the_seeds_apart():
     found = [experiments.verdict([2, 4], changed) for changed in ([0, 1], [5, 9], [0, 2], [3, 9], [0, 9])]
-    assert found == ["lower", "higher", *["no difference"] * 3]
+    assert found == ["lower", "higher", *["inconclusive"] * 3]

@@ -27,7 +27,7 @@ HANDED_ON = {
     "04_training": {"resume=bool": "translation_loss corpus_loss train_step rate_factor"},
     "05_inference": {"zh_en, en_zh =": "beam_search CachedDecoder KeyValueCache"},
     "06_attention_heatmaps": {},
-    "07_tuning_lab": {"decays = live": "cosine_decay exponential_decay", "forced = live": "DecoderValues"},
+    "07_tuning_lab": {"schedule=cosine_decay": "cosine_decay exponential_decay", "block.own =": "DecoderValues"},
     "08_low_resource": {},
     "09_char_lm": {"resume=bool": "CharModel char_loss prediction_loss contributing_layers"},
     "10_bert_pretraining": {

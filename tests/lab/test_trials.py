@@ -20,7 +20,7 @@ from nbutils.lab import (
 )
 from nbutils.lab.probes import gradient_by_layer, source_gain
 from nbutils.text import Batch, make_batches
-from nbutils.translation import TEXTBOOK, recipe_for, translation_loss
+from nbutils.translation import TEXTBOOK, Recipe, recipe_for, translation_loss
 
 TINY = SMALL.but(width=16, steps=4, evaluations=2, merges=30)
 
@@ -56,6 +56,11 @@ def test_measuring_does_not_change_the_run(lab):
         watched["curves"]["dev_loss"] == lab.run(noisy)["curves"]["dev_loss"] != lab.run(noisy, 1)["curves"]["dev_loss"]
     )
     assert watched["steps"] == [2, 4] and {len(curve) for curve in watched["curves"].values()} == {2}
+
+
+def test_a_plain_recipe_runs_as_its_trial_does(lab):
+    recipe = Recipe(**{name: getattr(TINY, name) for name in vars(TEXTBOOK)})
+    assert lab.run(recipe)["curves"] == lab.run(TINY)["curves"]
 
 
 def test_nan_is_a_result_and_the_next_trial_runs(lab):

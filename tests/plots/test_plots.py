@@ -14,6 +14,7 @@ from nbutils.plots import (
     progress,
     shaded_text,
     sources_html,
+    sweep,
     text_box,
     token_rows,
 )
@@ -104,6 +105,13 @@ def test_watching_counts_rows_and_leaves_no_hook(monkeypatch):
         model(torch.ones(3, 2)), model(torch.ones(4, 2))
     assert line.update.call_args.args[0]["text/html"].startswith("&lt;b&gt; has read 7 rows")
     assert not model._forward_hooks
+
+
+def test_a_sweep_shows_every_seed_and_joins_the_means():
+    (axes,) = sweep({"one": {0.1: [1.0, 5.0], 0.01: [2.0, 2.0]}}, "title", "rate", "loss").axes
+    assert axes.lines[0].get_xydata().tolist() == [[0.01, 2], [0.1, 3]]
+    assert sorted(axes.collections[0].get_offsets().tolist()) == [[0.01, 2], [0.01, 2], [0.1, 1], [0.1, 5]]
+    assert (axes.get_xscale(), list(axes.get_xticks())) == ("log", [0.01, 0.1])
 
 
 def test_a_run_that_became_nan_is_drawn_and_stays_out_of_the_mean():
