@@ -65,16 +65,11 @@ def _clips(trial: Trial) -> dict[str, Trial]:
     return {"at 0.1": trial.but(clip=0.1), "at 1": trial, "none": trial.but(clip=NO_CLIP)}
 
 
-def _without_muon(rung: str, *rates: float) -> dict[str, Trial]:
-    """A step of the cumulative ablation, with AdamW in Muon's place."""
-    trial = ladder_trials()[rung].but(optimizer="adam", evaluations=1)
-    return {f"{rate:g}": trial.but(learning_rate=rate) for rate in rates}
-
-
 _MUON = Trial(**vars(recipe_for("quick"))).but(steps=400, warmup=0.0, cooldown=0.0, merges=500, evaluations=1)
 _VALUES = WARMED.but(steps=600, curves=("source_gain",), evaluations=1, translate=True)
 _FEW = WARMED.but(pairs=2000, steps=1200, evaluations=8, curves=("train_loss", "bleu"))
-_RATES_BY_BATCH = {8: (5e-4, 1e-3, 2e-3, 4e-3), 32: (1e-3, 2e-3, 4e-3, 8e-3), 128: (2e-3, 4e-3, 8e-3)}
+_RATES_BY_BATCH = {8: (5e-4, 1e-3, 2e-3), 32: (1e-3, 2e-3, 4e-3, 8e-3), 128: (2e-3, 4e-3, 8e-3)}
+_WITHOUT_MUON = ladder_trials()["smoothing and decay"].but(optimizer="adam", evaluations=1)
 
 # Each question maps a label to a trial. Several share one, which is run once.
 QUESTIONS: dict[str, dict[str, Trial]] = {
@@ -98,8 +93,7 @@ QUESTIONS: dict[str, dict[str, Trial]] = {
         f"rate, batches of {size}": {f"{rate:g}": with_batch(WARMED, size).but(learning_rate=rate) for rate in rates}
         for size, rates in _RATES_BY_BATCH.items()
     },
-    "AdamW for Muon": _without_muon("smoothing and decay", 1e-3, 2.5e-3, 5e-3, 1e-2),
-    "AdamW at the high rate": _without_muon("a high rate, scheduled", 2.5e-3, 5e-3, 1e-2),
+    "AdamW for Muon": {f"{rate:g}": _WITHOUT_MUON.but(learning_rate=rate) for rate in (2.5e-3, 5e-3, 1e-2)},
 }
 
 

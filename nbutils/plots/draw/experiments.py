@@ -16,7 +16,7 @@ def descent(paths: Mapping[float, Sequence[float]]) -> Figure:
         x = 6.4 * place
         d.arrow(*((x + 1.5 * w / 10, 1.3 * (w / 10) ** 2) for w in range(-19, 20)), head=False, role="parameter")
         points = [(x + 1.5 * w, 1.3 * w**2) for w in path]
-        d.axes.scatter(*zip(*points, strict=True), s=16, color="black", zorder=4)
+        d.axes.plot(*zip(*points, strict=True), "o", markersize=4, color="black", zorder=4)
         for start, end in pairwise(points):
             d.arrow(start, end, role="loss", head=abs(start[0] - end[0]) > 0.5)
         d.text(points[0][0] + 0.25, points[0][1] - 0.2, "start", size=10, align="left")
