@@ -6,6 +6,7 @@ A trial that serves several questions is stored once, under its first name.
 from typing import Any
 
 from nbutils.course import read_experiment
+from nbutils.lab.ladder import ladder_trials
 from nbutils.lab.trials import Trial
 from nbutils.training import TrainingSettings
 from nbutils.transformer import TransformerSettings
@@ -67,6 +68,8 @@ def _clips(trial: Trial) -> dict[str, Trial]:
 _MUON = Trial(**vars(recipe_for("quick"))).but(steps=400, warmup=0.0, cooldown=0.0, merges=500, evaluations=1)
 _VALUES = WARMED.but(steps=600, curves=("source_gain",), evaluations=1, translate=True)
 _FEW = WARMED.but(pairs=2000, steps=1200, evaluations=8, curves=("train_loss", "bleu"))
+_RATES_BY_BATCH = {8: (5e-4, 1e-3, 2e-3), 32: (1e-3, 2e-3, 4e-3, 8e-3), 128: (2e-3, 4e-3, 8e-3)}
+_WITHOUT_MUON = ladder_trials()["smoothing and decay"].but(optimizer="adam", evaluations=1)
 
 # Each question maps a label to a trial. Several share one, which is run once.
 QUESTIONS: dict[str, dict[str, Trial]] = {
@@ -86,6 +89,11 @@ QUESTIONS: dict[str, dict[str, Trial]] = {
     },
     "values": {values: _VALUES.but(values=values) for values in ("encoder", "own", "by position")},
     "over-fitting": {"no dropout": _FEW, "dropout 0.2": _FEW.but(dropout=0.2, embedding_dropout=0.2)},
+    **{
+        f"rate, batches of {size}": {f"{rate:g}": with_batch(WARMED, size).but(learning_rate=rate) for rate in rates}
+        for size, rates in _RATES_BY_BATCH.items()
+    },
+    "AdamW for Muon": {f"{rate:g}": _WITHOUT_MUON.but(learning_rate=rate) for rate in (2.5e-3, 5e-3, 1e-2)},
 }
 
 
@@ -111,5 +119,6 @@ def distinct_trials() -> dict[Trial, str]:
 
 
 def stored(question: str) -> Runs:
+    """The results of a question's trials, from `data/experiments/tuning.json`."""
     names, runs = distinct_trials(), read_experiment("tuning")["runs"]
     return {label: runs[names[trial]] for label, trial in QUESTIONS[question].items()}
