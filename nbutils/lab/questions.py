@@ -93,7 +93,9 @@ QUESTIONS: dict[str, dict[str, Trial]] = {
         f"rate, batches of {size}": {f"{rate:g}": with_batch(WARMED, size).but(learning_rate=rate) for rate in rates}
         for size, rates in _RATES_BY_BATCH.items()
     },
-    "AdamW for Muon": {f"{rate:g}": _WITHOUT_MUON.but(learning_rate=rate) for rate in (2.5e-3, 5e-3, 1e-2)},
+    "AdamW for Muon": {
+        f"{rate:g}": _WITHOUT_MUON.but(learning_rate=rate) for rate in (6e-4, 1.2e-3, 2.5e-3, 5e-3, 1e-2)
+    },
 }
 
 
