@@ -15,34 +15,34 @@ class KeyValueCache:
     """The keys and values that one attention block has computed so far."""
 
     def __init__(self, block: MultiHeadAttention, x: Tensor, mask: Tensor) -> None:
-        self.block, self.mask = block, mask
-        self.keys, self.values = self.project(x)  # [batch, heads, key, d]
+        self.block = block
+        self.keys, self.values = self.project(x)  # [batch, heads, key, d_k]
+        self.mask = mask  # [batch, 1, 1, key]; False at padding
 
     def project(self, x: Tensor) -> list[Tensor]:
-        return [
-            split_heads(linear(x), self.block.heads).contiguous()
-            for linear in (self.block.key, self.block.value)
-        ]
+        """The keys and the values of x, which is [batch, length, d_model]."""
+        k = split_heads(self.block.key(x), self.block.heads)
+        v = split_heads(self.block.value(x), self.block.heads)
+        # Put in order in memory now, or `@` would copy them at every step.
+        return [k.contiguous(), v.contiguous()]
 
     def attend(self, x: Tensor) -> Tensor:
-        weights = attention_weights(
-            split_heads(self.block.query(x), self.block.heads), self.keys, self.mask
-        )
-        return self.block.output(join_heads(weights @ self.values))
+        """The block's result for the queries of x, over all that is stored."""
+        q = split_heads(self.block.query(x), self.block.heads)
+        weights = attention_weights(q, self.keys, self.mask)
+        mixed = weights @ self.values  # [batch, heads, query, d_k]
+        return self.block.output(join_heads(mixed))  # [batch, query, d_model]
 
     def add_and_attend(self, x: Tensor, mask: Tensor) -> Tensor:
-        """For self-attention, where the new token becomes a key too."""
-        key, value = self.project(x)
-        self.keys, self.values = (
-            torch.cat([self.keys, key], dim=2),
-            torch.cat([self.values, value], dim=2),
-        )
+        """For self-attention. A token attends to itself too, so store it first."""
+        k, v = self.project(x)
+        self.keys = torch.cat([self.keys, k], dim=2)  # along the key axis
+        self.values = torch.cat([self.values, v], dim=2)
         self.mask = torch.cat([self.mask, mask], dim=3)
         return self.attend(x)
 
     def keep(self, rows: Tensor) -> None:
-        self.keys, self.values = (
-            self.keys.index_select(0, rows),
-            self.values.index_select(0, rows),
-        )
+        """Go on with these rows of the batch, in this order."""
+        self.keys = self.keys.index_select(0, rows)  # a faster self.keys[rows]
+        self.values = self.values.index_select(0, rows)
         self.mask = self.mask.index_select(0, rows)

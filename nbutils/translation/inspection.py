@@ -17,8 +17,7 @@ from nbutils.translation.model import Seq2Seq
 def record_attention(
     model: Seq2Seq, source: Tensor, target: Tensor
 ) -> dict[str, Tensor]:
-    """The three kinds of attention in one forward pass, each as
-    [batch, layer, head, query, key]."""
+    """The three kinds of attention, each as [batch, layer, heads, query, key]."""
     encoder = cast(list[EncoderLayer], model.encoder.layers)
     decoder = cast(list[DecoderLayer], model.decoder.layers)
     blocks = {
@@ -29,35 +28,40 @@ def record_attention(
     weights: dict[nn.Module, Tensor] = {}
 
     def note(block: nn.Module, inputs: tuple, output: tuple[Tensor, Tensor]) -> None:
-        weights[block] = output[1]
+        # A block returns (vectors, weights).
+        weights[block] = output[1]  # [batch, heads, query, key]
 
-    hooks = [
-        block.register_forward_hook(note) for kind in blocks.values() for block in kind
-    ]
+    hooks = []
+    for kind in blocks:
+        for block in blocks[kind]:
+            hooks.append(block.register_forward_hook(note))
     try:
-        model(source, target)
-    finally:
+        model(source, target)  # we want what the hooks note, and not the logits
+    finally:  # even after an error, leave the model as it was
         for hook in hooks:
             hook.remove()
-    return {
-        kind: torch.stack([weights[block] for block in blocks[kind]], dim=1).cpu()
-        for kind in blocks
-    }
+    maps = {}
+    for kind in blocks:
+        by_layer = [weights[block] for block in blocks[kind]]
+        maps[kind] = torch.stack(by_layer, dim=1).cpu()
+    return maps
 
 
 @contextmanager
 def without_heads(block: MultiHeadAttention, heads: list[int]) -> Iterator[None]:
     """Inside the `with`, these heads of an attention block contribute zeros."""
 
-    def silence(linear: nn.Module, inputs: tuple[Tensor]) -> Tensor:
-        # [batch, length, heads, d]
-        by_head = inputs[0].unflatten(-1, (block.heads, -1)).clone()
+    def silence(projection: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+        (joined,) = inputs  # [batch, query, d_model]
+        by_head = joined.unflatten(-1, (block.heads, -1))  # [batch, query, heads, d_k]
+        by_head = by_head.clone()  # a hook should not change the tensor it is given
         by_head[..., heads, :] = 0
-        return by_head.flatten(-2)
+        return by_head.flatten(-2)  # the projection gets this in place of `joined`
 
+    # block.output is W^O, the last place at which the heads are still apart.
     hook = block.output.register_forward_pre_hook(silence)
     try:
-        yield
+        yield  # the body of the `with` runs here
     finally:
         hook.remove()
 
@@ -68,8 +72,11 @@ def alignment_accuracy(weights: Tensor, truth: Tensor) -> Tensor:
     `weights` is [..., target, source]; `truth` is [target, source], True at each link.
     """
     strongest = weights.argmax(dim=-1)  # [..., target]
-    hits = truth[torch.arange(len(truth)), strongest]  # [..., target]
-    return hits[..., truth.any(dim=1)].float().mean(dim=-1)
+    rows = torch.arange(len(truth))  # [target]
+    # For every row t at once, look up truth[t, strongest[t]].
+    hits = truth[rows, strongest]  # [..., target]
+    linked = truth.any(dim=1)  # [target]; a token with no link is not scored
+    return hits[..., linked].float().mean(dim=-1)
 
 
 def true_links(translator: Translator, aligned: AlignedPair) -> Tensor:

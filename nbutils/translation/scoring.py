@@ -11,30 +11,30 @@ from nbutils.errors import CourseError
 
 
 def ngrams(tokens: list[str], n: int) -> Counter[tuple[str, ...]]:
-    return Counter(
-        tuple(tokens[start : start + n]) for start in range(len(tokens) - n + 1)
-    )
+    """How often each run of n tokens occurs."""
+    starts = range(len(tokens) - n + 1)
+    return Counter(tuple(tokens[start : start + n]) for start in starts)
 
 
 def bleu_by_hand(outputs: list[list[str]], references: list[list[str]]) -> float:
-    """Corpus BLEU from 0 to 100 (Papineni et al., 2002), with one reference for each
-    output."""
+    """Corpus BLEU (Papineni et al., 2002), with one reference for each output."""
     precisions = []
     for n in (1, 2, 3, 4):
-        # `&` keeps the smaller count: an n-gram earns credit only as often as the
-        # reference has it.
-        matched = sum(
-            (ngrams(o, n) & ngrams(r, n)).total()
-            for o, r in zip(outputs, references, strict=True)
-        )
-        written = sum(ngrams(output, n).total() for output in outputs)
-        if matched == 0:
+        matched, written = 0, 0  # added up over all the sentences
+        for output, reference in zip(outputs, references, strict=True):
+            counts = ngrams(output, n)
+            # `&` keeps the smaller of two counts, which is the clipping.
+            clipped = counts & ngrams(reference, n)
+            matched += clipped.total()
+            written += counts.total()
+        if matched == 0:  # one precision of 0 makes the product 0
             return 0.0
         precisions.append(matched / written)
-    brevity_penalty = min(
-        1.0, math.exp(1 - sum(map(len, references)) / sum(map(len, outputs)))
-    )
-    return 100 * brevity_penalty * math.prod(precisions) ** (1 / 4)
+    c = sum(len(output) for output in outputs)
+    r = sum(len(reference) for reference in references)
+    brevity_penalty = min(1.0, math.exp(1 - r / c))  # 1 unless c < r
+    geometric_mean = math.prod(precisions) ** (1 / 4)
+    return 100 * brevity_penalty * geometric_mean
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ HANDED_ON = {
     "02_masks_and_attention": {},
     "03_transformer": {"ours.translate([example]": "Seq2Seq Encoder Decoder DecoderLayer Embedding sinusoids"},
     "04_training": {"resume=bool": "translation_loss corpus_loss train_step rate_factor"},
-    "05_inference": {"zh_en, en_zh =": "beam_search CachedDecoder KeyValueCache"},
+    "05_inference": {"beamed_ids, beam_seconds =": "beam_search CachedDecoder KeyValueCache"},
     "06_attention_heatmaps": {},
     "07_tuning_lab": {"decays = live": "cosine_decay exponential_decay", "forced = live": "DecoderValues"},
     "08_low_resource": {},

@@ -7,7 +7,7 @@ import torch
 from nbutils.text import EOS, PAD, SOS, pad
 from nbutils.transformer import TransformerSettings
 from nbutils.translation import Seq2Seq, beam_search, greedy_batch, greedy_cached
-from nbutils.translation.decoding import CachedDecoder, greedy_one
+from nbutils.translation.decoding import CachedDecoder, beam_one, extensions, greedy_one
 
 SOURCES = [[2, 4, 3], [2, 5, 4, 5, 5, 3], [2, 3], [2, 4, 4, 5, 3]]
 
@@ -54,26 +54,21 @@ def test_a_beam_that_holds_everything_finds_the_likeliest_sentence(seed):
         return model(source, pad([[SOS, *wanted[:-1]]]))[0].log_softmax(-1)[range(len(wanted)), wanted].sum()
 
     everything = [list(tokens) for length in range(4) for tokens in product([0, 1, 2, 4, 5], repeat=length)]
-    assert beam_search(model, source, beam=216, alpha=0) == [max(everything, key=log_probability)]
+    likeliest = max(everything, key=log_probability)
+    assert beam_search(model, source, beam=216, alpha=0) == [likeliest]
+    assert beam_one(model, source, beam=216, alpha=0) == likeliest
 
 
-@torch.no_grad()
-def plain_beam(model, source, beam):
-    """No cache and no batch: every draft is read again from its start."""
-    drafts, finished = [(0.0, [SOS])], []
-    while drafts and max(drafts)[0] / max(1, len(drafts[0][1]) - 1) > max(finished, default=(-1e9,))[0]:
-        longer = []
-        for score, tokens in drafts:
-            values, best = model(source, pad([tokens]))[0, -1].log_softmax(-1).topk(beam)
-            longer += [
-                (score + value, [*tokens, token]) for value, token in zip(values.tolist(), best.tolist(), strict=True)
-            ]
-        longer = sorted(longer, reverse=True)[:beam]
-        finished += [(score / (len(tokens) - 1), tokens[1:-1]) for score, tokens in longer if tokens[-1] == EOS]
-        drafts = [draft for draft in longer if draft[1][-1] != EOS]
-    return max(finished)[1]
+@pytest.mark.parametrize(("beam", "alpha"), [(1, 1.0), (3, 0.0), (3, 1.0), (8, 0.6)])
+def test_the_cached_beam_equals_the_plain_one(beam, alpha, shipped, small_corpus):
+    cases = [(random_model(seed, 8, favoured=token), SOURCES) for seed, token in product(range(3), (None, PAD, EOS))]
+    cases.append((shipped.model, [shipped.source.encode(pair.zh) for pair in small_corpus.dev[:8]]))
+    for model, sources in cases:
+        plain = [beam_one(model, pad([ids]), beam, alpha) for ids in sources]
+        assert beam_search(model, pad(sources), beam, alpha) == plain
 
 
-def test_the_cached_beam_equals_a_beam_with_no_cache(shipped, small_corpus):
-    sources = [shipped.source.encode(pair.zh) for pair in small_corpus.dev[:20]]
-    assert beam_search(shipped.model, pad(sources), 3) == [plain_beam(shipped.model, pad([ids]), 3) for ids in sources]
+def test_extensions_add_log_probabilities_and_rank_across_hypotheses():
+    table = {4: {6: -3.0, 7: -4.0}, 5: {6: -0.5}}
+    found = extensions([(-1.0, [SOS, 4]), (-2.0, [SOS, 5])], lambda written: table[written[-1]])
+    assert found == [(-2.5, [SOS, 5, 6]), (-4.0, [SOS, 4, 6]), (-5.0, [SOS, 4, 7])]
