@@ -12,22 +12,22 @@ from nbutils.plots.draw.kit import Box, Drawing, Role
 def loop(steps: Sequence[Mapping[str, float]]) -> Figure:
     """Each step maps its likeliest tokens to their probabilities, best first."""
     d, read = Drawing(), ["<sos>"]
-    before = d.block(-4.4, 0, "encoder", width=2.4)
-    d.chain(d.grid(-4.4, -1.9, [["source"]], "stream", cell=(2.4, 0.8)), before)
-    d.text(-2.3, 0.4, "memory", "stream", size=9)
+    encoder = d.block(-4.4, 0, "encoder", width=2.4)
+    d.chain(d.grid(-4.4, -1.9, [["source"]], "stream", cell=(2.4, 0.8)), encoder)
+    d.text(-3.1, 1.5, "memory", "stream", size=10)
     for i, offered in enumerate(steps):
         x = 4.5 * i
         prefix = d.grid(x, -1.5 - 0.4 * len(read), [[token] for token in read], "stream", cell=(2.4, 0.8))
         decoder = d.block(x, 0, "decoder", width=2.8)
         cells = [[f"{token}  {p:.2f}"] for token, p in offered.items()]
-        choices = d.grid(x, 1.5 + 0.4 * len(cells), cells, "attention", cell=(3.3, 0.8))
+        choices = d.grid(x, 1.9 + 0.4 * len(cells), cells, "attention", cell=(3.3, 0.8))
         d.chain(prefix, decoder, choices)
-        d.arrow(before.right, decoder.left, role="stream", dashed=True)
+        d.arrow(encoder.top, (-4.4, 1.15), (x - 0.8, 1.15), (x - 0.8, 0.5), role="stream")
         d.text(x, choices.top[1] + 0.5, f"step {i + 1}")
         if i + 1 < len(steps):
             high, low = choices.top[1] - 0.4, prefix.bottom[1] - 0.4
             d.arrow((x + 1.65, high), (x + 2.25, high), (x + 2.25, low), (x + 3.3, low), role="loss", thickness=2)
-        read, before = [*read, next(iter(offered))], decoder
+        read.append(next(iter(offered)))
     return d.finish("The likeliest token of each step joins the input of the next")
 
 
