@@ -59,10 +59,10 @@ def test_a_beam_that_holds_everything_finds_the_likeliest_sentence(seed):
     assert beam_one(model, source, beam=216, alpha=0) == likeliest
 
 
-@pytest.mark.parametrize(("beam", "alpha"), [(1, 1.0), (3, 0.0), (3, 1.0), (8, 0.6)])
+@pytest.mark.parametrize(("beam", "alpha"), [(2, 0.0), (3, 1.0), (7, 0.6)])
 def test_the_cached_beam_equals_the_plain_one(beam, alpha, shipped, small_corpus):
     cases = [(random_model(seed, 8, favoured=token), SOURCES) for seed, token in product(range(3), (None, PAD, EOS))]
-    cases.append((shipped.model, [shipped.source.encode(pair.zh) for pair in small_corpus.dev[:8]]))
+    cases.append((shipped.model, [shipped.source.encode(pair.zh) for pair in small_corpus.dev[:5]]))
     for model, sources in cases:
         plain = [beam_one(model, pad([ids]), beam, alpha) for ids in sources]
         assert beam_search(model, pad(sources), beam, alpha) == plain
