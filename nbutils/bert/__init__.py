@@ -1,4 +1,4 @@
-"""BERT: its tokenizer, its model and its pre-training, and the released weights."""
+"""BERT: its tokenizer, its model and its pre-training, and Google's pre-trained weights."""
 
 from nbutils.bert.data import IGNORE, BertBatch, EncodedDocuments, Gap, encode_documents, pair_batches
 from nbutils.bert.finetuning import capitals_task, fine_tune, lookup_f1

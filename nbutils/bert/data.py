@@ -45,7 +45,7 @@ def encode_documents(
             for sentence in split_sentences(document)
             if (ids := tokenizer.encode(sentence))
         ]
-        # A text about BERT may spell out [MASK] or [PAD]. In training data these are unknown words, not orders.
+        # A text about BERT may spell out [MASK] or [PAD]. In training data these become [UNK].
         encoded.tokens.append(
             [tokenizer.unknown if n in special else n for ids in sentences for n in ids]
         )
@@ -54,7 +54,7 @@ def encode_documents(
         )
     if len({gap.document for gap in encoded.gaps}) < 2:
         raise CourseError(
-            "Sentence pairs need two documents of two sentences or more, in both train and dev."
+            "Sentence pairs need two documents of two sentences or more, in both the training and the validation set."
         )
     return encoded
 
@@ -71,9 +71,8 @@ def make_pair(
         start = chooser.choice(documents.gaps)
     size = chooser.randint(room // 3, 2 * room // 3)
     first = documents.tokens[gap.document][max(0, gap.position - size) : gap.position]
-    second = documents.tokens[start.document][
-        start.position : start.position + room - len(first)
-    ]
+    end = start.position + room - len(first)  # B takes all the room that A leaves
+    second = documents.tokens[start.document][start.position : end]
     return first, second, label
 
 
@@ -104,14 +103,14 @@ def mask_tokens(
     Of those, 80% become [MASK], 10% a random token, and 10% stay.
     """
     special = torch.tensor(tokenizer.special_ids)
+    # Two numbers from 0 to 1 for each token: whether it is chosen, and what it becomes.
     choice, fate = torch.rand(2, *tokens.shape, generator=generator)
     chosen = (choice < share) & ~torch.isin(tokens, special)
 
     every_id = torch.arange(len(tokenizer))
     ordinary = every_id[~torch.isin(every_id, special)]
-    random_tokens = ordinary[
-        torch.randint(len(ordinary), tokens.shape, generator=generator)
-    ]
+    picks = torch.randint(len(ordinary), tokens.shape, generator=generator)
+    random_tokens = ordinary[picks]
     masked = torch.where(chosen & (fate < 0.8), tokenizer.mask, tokens)
     masked = torch.where(chosen & (fate >= 0.9), random_tokens, masked)
     return masked, tokens.masked_fill(~chosen, IGNORE)

@@ -18,14 +18,12 @@ def fill_blanks(
             "Write [MASK], in capitals, where the model should fill in a token."
         )
     device = next(model.eval().parameters()).device
-    tokens, segments = (
-        part.to(device) for part in join_segments([[tokenizer.encode(text)]], tokenizer)
-    )
-    states = model(tokens, segments)[tokens == tokenizer.mask]  # [blanks, width]
-    chances, ids = (
-        model.word_logits(states).softmax(dim=-1).topk(min(top, len(tokenizer)))
-    )
+    tokens, segments = join_segments([[tokenizer.encode(text)]], tokenizer)
+    tokens, segments = tokens.to(device), segments.to(device)
+    states = model(tokens, segments)[tokens == tokenizer.mask]  # [blanks, d_model]
+    probabilities = model.word_logits(states).softmax(dim=-1)  # [blanks, vocabulary]
+    highest, ids = probabilities.topk(min(top, len(tokenizer)))
     return [
-        dict(zip(tokenizer.names(i), c, strict=True))
-        for i, c in zip(ids.tolist(), chances.tolist(), strict=True)
+        dict(zip(tokenizer.names(row), values, strict=True))
+        for row, values in zip(ids.tolist(), highest.tolist(), strict=True)
     ]

@@ -8,15 +8,12 @@ from nbutils.bert.model import Bert
 
 
 def pretraining_losses(model: Bert, batch: BertBatch) -> tuple[Tensor, Tensor]:
-    """The mean masked-word loss and the next-sentence loss.
-
-    BERT minimises their sum.
-    """
-    states = model(batch.tokens, batch.segments)  # [batch, length, width]
+    """The MLM loss and the NSP loss. BERT minimises their sum."""
+    states = model(batch.tokens, batch.segments)  # [batch, length, d_model]
     chosen = batch.targets != IGNORE
-    # [chosen, vocabulary]: the head runs only where it is asked
-    word_logits = model.word_logits(states[chosen])
-    words = F.cross_entropy(
-        word_logits, batch.targets[chosen], reduction="sum"
-    ) / chosen.sum().clamp(min=1)
-    return words, F.cross_entropy(model.sentence_logits(states), batch.labels)
+    # The MLM head runs only where a token was chosen: [chosen, vocabulary]
+    mlm_logits = model.word_logits(states[chosen])
+    total = F.cross_entropy(mlm_logits, batch.targets[chosen], reduction="sum")
+    mlm_loss = total / chosen.sum().clamp(min=1)  # a mean, or 0 if none was chosen
+    nsp_loss = F.cross_entropy(model.sentence_logits(states), batch.labels)
+    return mlm_loss, nsp_loss

@@ -1,6 +1,6 @@
 """BERT (Devlin et al., 2019): its settings, the encoder, and the two heads that pre-train it.
 
-The hints are soft masks that tell a small BERT where to look first. The real BERT has none.
+Two attention biases tell a small BERT where to look first. The real BERT has none.
 """
 
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from nbutils.transformer import (
 
 @dataclass(frozen=True, kw_only=True)
 class BertSettings(TransformerSettings):
-    """The defaults are BERT-base's. The two hints are this course's, for small models."""
+    """The defaults are BERT-base's. The two attention biases are this course's, for small models."""
 
     width: Count = 768
     heads: Count = 12
@@ -34,8 +34,8 @@ class BertSettings(TransformerSettings):
     activation: Literal["relu", "gelu"] = "gelu"
     positions: Literal["learned"] = "learned"
     max_length: Count = 512
-    near_hint: bool = False
-    shared_hint: bool = False
+    near_hint: bool = False  # the distance bias
+    shared_hint: bool = False  # the token-overlap bias
 
 
 BASE = BertSettings()
@@ -47,30 +47,30 @@ def shared_tokens(tokens: Tensor, segments: Tensor) -> Tensor:
 
     [batch, length]
     """
-    twins = (tokens[:, :, None] == tokens[:, None, :]) & (
-        segments[:, :, None] != segments[:, None, :]
-    )
-    return twins.any(dim=-1) & (tokens >= len(SPECIALS))
+    same_token = tokens[:, :, None] == tokens[:, None, :]  # [batch, length, length]
+    other_segment = segments[:, :, None] != segments[:, None, :]
+    return (same_token & other_segment).any(dim=-1) & (tokens >= len(SPECIALS))
 
 
 def soft_mask(tokens: Tensor, segments: Tensor, settings: BertSettings) -> Tensor:
-    """What is added to the attention scores: [batch, heads, query, key]."""
+    """The attention bias, which is added to the scores: [batch, heads, query, key]."""
     batch, length = tokens.shape
-    mask = torch.zeros(batch, settings.heads, length, length, device=tokens.device)
-    if settings.near_hint:
-        mask += distance_penalty(length, settings.heads, tokens.device)
-    if settings.shared_hint:
+    bias = torch.zeros(batch, settings.heads, length, length, device=tokens.device)
+    if settings.near_hint:  # the distance bias
+        bias += distance_penalty(length, settings.heads, tokens.device)
+    if settings.shared_hint:  # the token-overlap bias
         # In the last head, [CLS] favours the shared tokens, and itself in case there
         # are none.
-        mask[:, -1, 0] += 8.0 * shared_tokens(tokens, segments)
-        mask[:, -1, 0, 0] += 8.0
-    return mask.masked_fill_(~padding_mask(tokens), torch.finfo(mask.dtype).min)
+        bias[:, -1, 0] += 8.0 * shared_tokens(tokens, segments)
+        bias[:, -1, 0, 0] += 8.0
+    # Padding gets the lowest number there is, and so an attention weight of 0.
+    return bias.masked_fill_(~padding_mask(tokens), torch.finfo(bias.dtype).min)
 
 
 class BertEmbedding(nn.Module):
     """Token + position + segment, normalised.
 
-    [batch, length] -> [batch, length, width]
+    [batch, length] -> [batch, length, d_model]
     """
 
     def __init__(self, vocabulary_size: int, settings: BertSettings) -> None:
@@ -92,9 +92,9 @@ class BertEmbedding(nn.Module):
 
 
 class MaskedWordHead(nn.Module):
-    """Dense, GELU, LayerNorm, then a score against each token's own embedding.
+    """The MLM head: dense, GELU, LayerNorm, then a score against each embedding.
 
-    [..., width] -> [..., vocabulary]
+    [..., d_model] -> [..., vocabulary]
     """
 
     def __init__(self, vocabulary_size: int, width: int) -> None:
@@ -109,7 +109,7 @@ class MaskedWordHead(nn.Module):
 
 
 class Bert(nn.Module):
-    """One vector for each token: [batch, length] -> [batch, length, width].
+    """One vector for each token: [batch, length] -> [batch, length, d_model].
 
     The heads are called on the result.
     """
@@ -129,23 +129,22 @@ class Bert(nn.Module):
         self.sentence_head = nn.Linear(settings.width, 2)
         for module in self.modules():
             if isinstance(module, nn.LayerNorm):
-                # The released weights were trained with this, not with PyTorch's 1e-5.
+                # Google's weights were trained with this, not with PyTorch's 1e-5.
                 module.eps = 1e-12
 
     def forward(self, tokens: Tensor, segments: Tensor) -> Tensor:
         x = self.embedding(tokens, segments)
-        hinted = self.settings.near_hint or self.settings.shared_hint
-        mask = (
-            soft_mask(tokens, segments, self.settings)
-            if hinted
-            else padding_mask(tokens)
-        )
+        # No causal mask: every token attends in both directions.
+        if self.settings.near_hint or self.settings.shared_hint:
+            mask = soft_mask(tokens, segments, self.settings)  # an attention bias
+        else:
+            mask = padding_mask(tokens)
         for layer in self.layers:
             x = layer(x, mask)
         return self.norm(x)
 
     def pool(self, states: Tensor) -> Tensor:
-        """One vector for the whole input, from [CLS]: [batch, width]."""
+        """One vector for the whole input, from [CLS]: [batch, d_model]."""
         return self.pooler(states[:, 0]).tanh()
 
     def word_logits(self, states: Tensor) -> Tensor:
@@ -161,7 +160,7 @@ class Bert(nn.Module):
 
 @torch.no_grad()
 def bert_initialise(model: nn.Module) -> None:
-    """The paper's start: every matrix drawn with a deviation of 0.02, and no biases."""
+    """The paper's initialisation: every matrix drawn with a deviation of 0.02, and no biases."""
     for module in model.modules():
         if isinstance(module, nn.Linear | nn.Embedding):
             nn.init.trunc_normal_(module.weight, std=0.02, a=-0.04, b=0.04)

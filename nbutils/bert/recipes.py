@@ -22,6 +22,7 @@ class Recipe(PassLimitedRecipe):
     quiet_start: bool = False
 
     def with_hints(self, near: bool, shared: bool) -> Self:
+        """With or without the distance bias and the token-overlap bias."""
         return self.but(near_hint=near, shared_hint=shared)
 
 
@@ -71,10 +72,10 @@ _SHIPPED = _LAPTOP.but(feed_forward=384, encoder_layers=4, steps=6500, learning_
 
 def plateau_recipes() -> dict[str, Recipe]:
     """The variants of the stored experiment: the `laptop` recipe, cut short."""
-    hints = {"no hint": (False, False), "near hint": (True, False), "both hints": (True, True)}
-    return {name: _LAPTOP.adjusted(steps=700).with_hints(*which) for name, which in hints.items()}
+    biases = {"no hint": (False, False), "near hint": (True, False), "both hints": (True, True)}
+    return {name: _LAPTOP.adjusted(steps=700).with_hints(*which) for name, which in biases.items()}
 
 
 def recipe_for(profile: str) -> Recipe:
-    """`paper` is BERT-base, with no hints. `shipped` made the shipped checkpoint."""
+    """`paper` is BERT-base, with no attention bias. `shipped` made the shipped checkpoint."""
     return for_profile(profile, quick=_QUICK, laptop=_LAPTOP, paper=_PAPER, shipped=_SHIPPED)

@@ -1,4 +1,4 @@
-"""Google's released weights, read into this course's classes."""
+"""Google's pre-trained weights, read into this course's classes."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from nbutils.training import load_weights
 
 
 def our_name(released: str) -> str:
-    """Where a released tensor goes in `Bert`. The rules are applied in turn."""
+    """Where one of Google's tensors goes in `Bert`. The rules are applied in turn."""
     rules = {
         r"gamma$": "weight",
         r"beta$": "bias",

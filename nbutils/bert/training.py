@@ -20,7 +20,7 @@ from nbutils.transformer import quiet_initialise
 
 Build = Callable[[int, BertSettings], Bert]  # from the vocabulary's size
 _SYSTEM = "BERT"
-_WATCHED_PAIRS = 768  # of dev, at each evaluation during a run
+_WATCHED_PAIRS = 768  # of the validation set, at each evaluation during a run
 _PAIRS_PER_EPOCH = 100_000  # an epoch's batches are held in memory
 
 
@@ -66,15 +66,15 @@ def pretrain(
     command: str | None = None,
     **options: Any,
 ) -> History:
-    """Train in place on the `encoded` train and dev parts of `corpus`. `options` go to `nbutils.training.fit`."""
+    """Train in place on the `encoded` training and validation sets of `corpus`. `options` go to `training.fit`."""
     train, dev = encoded
     size, device = recipe.batch_size, next(model.parameters()).device
     batches = partial(make_batches, tokenizer=tokenizer, length=recipe.length, batch_size=size, device=device)
     dev_batches = batches(dev, count=math.ceil(_WATCHED_PAIRS / size))
 
     def loss(model: Bert, batch: BertBatch) -> torch.Tensor:
-        words, sentences = losses(model, batch)
-        return words + sentences
+        mlm_loss, nsp_loss = losses(model, batch)
+        return mlm_loss + nsp_loss
 
     def evaluate(model: Bert) -> dict[str, float]:
         scores = pretraining_scores(model, dev_batches, tokenizer.mask)

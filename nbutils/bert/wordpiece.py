@@ -12,7 +12,7 @@ from nbutils.text import learn_merges_fast
 
 SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _SPECIAL = re.compile("(" + "|".join(map(re.escape, SPECIALS)) + ")")
-# The blocks that the released models treat as Chinese characters.
+# The blocks that Google's models treat as Chinese characters.
 _IDEOGRAPH = re.compile(
     "[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002a6df\U0002a700-\U0002b81f\U0002b920-\U0002ceaf"
     "\U0002f800-\U0002fa1f]"
@@ -63,10 +63,9 @@ def word_pieces(word: str, vocabulary: Container[str]) -> list[str]:
     pieces: list[str] = []
     while word:
         mark = "##" if pieces else ""
-        end = next(
-            (end for end in range(len(word), 0, -1) if mark + word[:end] in vocabulary),
-            0,
-        )
+        end = len(word)
+        while end and mark + word[:end] not in vocabulary:
+            end -= 1
         if not end:
             return ["[UNK]"]  # the whole word, not only the part that cannot be spelt
         pieces.append(mark + word[:end])
@@ -115,7 +114,7 @@ class WordPiece:
             )
         self.special_ids = [self.ids[token] for token in SPECIALS]
         _, self.unknown, self.cls, self.sep, self.mask = self.special_ids
-        # The released tokenizers give up on a word of more than 100 characters.
+        # Google's tokenizers give up on a word of more than 100 characters.
         self._spell = lru_cache(200_000)(
             lambda word: spell(word, self.ids) if len(word) <= 100 else ["[UNK]"]
         )

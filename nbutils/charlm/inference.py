@@ -28,7 +28,7 @@ def sample(
         # With no prompt, start as if on a new line.
         window = written[-model.context :] or [ord("\n")]
         read = torch.tensor([window], device=model.positions.device)
-        logits = model(read)[0, -1].cpu()
-        chances = (logits / max(temperature, 1e-6)).softmax(dim=-1)
-        written.append(int(torch.multinomial(chances, 1, generator=generator)))
+        logits = model(read)[0, -1].cpu()  # [256]: only the last position is needed
+        probabilities = (logits / max(temperature, 1e-6)).softmax(dim=-1)
+        written.append(int(torch.multinomial(probabilities, 1, generator=generator)))
     return to_text(written)

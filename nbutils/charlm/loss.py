@@ -25,18 +25,17 @@ def prediction_loss(
 ) -> Tensor:
     """The mean cross-entropy of `logits` [batch, length, 256] against the bytes `ahead`
     places on in `window`."""
-    wanted = window[:, ahead : ahead + logits.size(1)]  # [batch, length]
+    targets = window[:, ahead : ahead + logits.size(1)]  # [batch, length]
     if not every_position:
-        logits, wanted = logits[:, -1:], wanted[:, -1:]
-    return F.cross_entropy(logits.flatten(0, 1), wanted.flatten())
+        logits, targets = logits[:, -1:], targets[:, -1:]
+    return F.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
 
 def contributing_layers(depth: int, progress: float) -> list[int]:
     """The layers, counted from 1, that still predict when the share `progress` of
     training is done."""
-    return [layer for layer in range(1, depth) if progress < layer / (2 * depth)] + [
-        depth
-    ]
+    lower = [layer for layer in range(1, depth) if progress < layer / (2 * depth)]
+    return [*lower, depth]  # the last layer never stops
 
 
 def char_loss(
@@ -44,23 +43,16 @@ def char_loss(
 ) -> Tensor:
     """`window` is [batch, length + 2]: its last two bytes are only ever targets."""
     states = model.states(window[:, :-2])
-    layers = (
-        contributing_layers(len(states), progress)
-        if auxiliary.layers
-        else [len(states)]
-    )
+    depth = len(states)
+    layers = contributing_layers(depth, progress) if auxiliary.layers else [depth]
+    # The next byte counts in full, and the byte after it by half.
     weights = {1: 1.0, 2: 0.5} if auxiliary.targets else {1: 1.0}
-    terms = [
-        weight
-        * prediction_loss(
-            model.predict(states[layer - 1], layer, ahead),
-            window,
-            ahead,
-            auxiliary.positions,
-        )
-        for layer in layers
-        for ahead, weight in weights.items()
-    ]
+    terms = []
+    for layer in layers:
+        for ahead, weight in weights.items():
+            logits = model.predict(states[layer - 1], layer, ahead)
+            loss = prediction_loss(logits, window, ahead, auxiliary.positions)
+            terms.append(weight * loss)
     return torch.stack(terms).sum()
 
 

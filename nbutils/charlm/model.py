@@ -25,29 +25,30 @@ class CharModel(nn.Module):
         if settings.positions != "learned":
             raise CourseError("This model learns its positions: choose 'learned'.")
         self.settings, self.context = settings, settings.max_length
-        depth, width = settings.encoder_layers, settings.width
-        self.bytes = nn.Embedding(256, width)
-        # The tables add up through the stack, so a deeper one starts them smaller, or
-        # they would drown the bytes.
-        start = sinusoids(self.context, width) * 2 / depth
-        # [layer, context, width]
+        depth, d_model = settings.encoder_layers, settings.width
+        self.bytes = nn.Embedding(256, d_model)
+        # Every layer adds its table to the residual stream, so a deeper stack starts
+        # them smaller. Otherwise their sum would be far larger than a byte's embedding.
+        start = sinusoids(self.context, d_model) * 2 / depth
+        # [layer, context, d_model]
         self.positions = nn.Parameter(start.repeat(depth, 1, 1))
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(depth))
-        # Each layer has one classifier for the next byte, and one for the byte after
-        # that.
+        # Two classifiers a layer: for the next byte, and for the byte after that.
         self.classifiers = nn.ModuleList(
-            nn.Linear(width, 256) for _ in range(2 * depth)
+            nn.Linear(d_model, 256) for _ in range(2 * depth)
         )
 
     def states(self, text: Tensor) -> list[Tensor]:
-        """Every layer's output, each [batch, length, width]."""
+        """Every layer's output, each [batch, length, d_model]."""
         length = text.size(1)
         if length > self.context:
             raise CourseError(
                 f"The input has {length} bytes, "
                 f"but this model's context is {self.context}."
             )
-        x, mask, outputs = self.bytes(text), causal_mask(length, text.device), []
+        x = self.bytes(text)  # the residual stream: [batch, length, d_model]
+        mask = causal_mask(length, text.device)
+        outputs = []
         for layer, positions in zip(self.layers, self.positions, strict=True):
             x = layer(x + positions[:length], mask)
             outputs.append(x)

@@ -1,4 +1,4 @@
-"""How surprising a text is: to a model, and with no network, to counting and compressing."""
+"""A text's negative log-likelihood under a model, and two baselines: n-gram counts and gzip."""
 
 import gzip
 
@@ -32,7 +32,7 @@ def ngram_surprise(train: Tensor, text: Tensor, order: int) -> Tensor:
     """
     if not 1 <= order <= MAX_ORDER:
         raise CourseError(f"The order must be from 1 to {MAX_ORDER}, not {order}.")
-    chances = np.full(len(text), 1 / 256)
+    probabilities = np.full(len(text), 1 / 256)
     for n in range(1, order + 1):
         seen, asked = (
             np.sort(_grams(train.cpu().numpy(), n)),
@@ -40,10 +40,9 @@ def ngram_surprise(train: Tensor, text: Tensor, order: int) -> Tensor:
         )
         total = _occurrences(seen >> 8, asked >> 8)
         variety = _occurrences(np.unique(seen) >> 8, asked >> 8).clip(min=1)
-        chances[n - 1 :] = (_occurrences(seen, asked) + variety * chances[n - 1 :]) / (
-            total + variety
-        )
-    return -torch.from_numpy(chances[1:]).log().float()
+        smoothed = _occurrences(seen, asked) + variety * probabilities[n - 1 :]
+        probabilities[n - 1 :] = smoothed / (total + variety)
+    return -torch.from_numpy(probabilities[1:]).log().float()
 
 
 def gzip_bits(train: Tensor, text: Tensor) -> int:
@@ -56,7 +55,7 @@ def gzip_bits(train: Tensor, text: Tensor) -> int:
 
 @torch.no_grad()
 def surprise(model: CharModel, text: Tensor, stride: int | None = None) -> Tensor:
-    """Minus the log-probability of each byte but the first, in nats.
+    """The negative log-likelihood of each byte but the first, in nats.
 
     [bytes] -> [bytes - 1]
 
@@ -64,10 +63,8 @@ def surprise(model: CharModel, text: Tensor, stride: int | None = None) -> Tenso
     and the default, a whole context, is the cheap way.
     """
     model.eval()
-    context, stride = (
-        min(model.context, len(text) - 1),
-        model.context if stride is None else stride,
-    )
+    context = min(model.context, len(text) - 1)
+    stride = model.context if stride is None else stride
     if context < 1 or not 1 <= stride <= model.context:
         raise CourseError(
             f"Scoring needs two bytes or more, and a stride from 1 to {model.context}."
@@ -80,8 +77,8 @@ def surprise(model: CharModel, text: Tensor, stride: int | None = None) -> Tenso
     scored = []
     for rows, counts in zip(starts.split(32), new.split(32), strict=True):
         batch = windows[rows]
-        nats = F.cross_entropy(
-            model(batch[:, :-1]).transpose(1, 2), batch[:, 1:], reduction="none"
-        ).cpu()
-        scored.append(nats[torch.arange(context) >= context - counts[:, None]])
+        logits = model(batch[:, :-1]).transpose(1, 2)  # [batch, 256, context]
+        nll = F.cross_entropy(logits, batch[:, 1:], reduction="none").cpu()
+        is_new = torch.arange(context) >= context - counts[:, None]
+        scored.append(nll[is_new])
     return torch.cat(scored)

@@ -1,4 +1,4 @@
-"""The quickest way that we found to a fair character model: small, shallow, and told where its neighbours are."""
+"""The quickest way that we found to a fair character model: small, shallow, and with a distance bias."""
 
 import torch
 from torch import Tensor
@@ -23,8 +23,8 @@ SPRINT = recipe_for("laptop").but(
 
 class NearLayer(EncoderLayer):
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
-        soft = -recency_penalty(x.size(1), self.self_attention.heads, x.device)
-        return super().forward(x, soft if mask is None else with_mask(soft, mask))
+        bias = -recency_penalty(x.size(1), self.self_attention.heads, x.device)
+        return super().forward(x, bias if mask is None else with_mask(bias, mask))
 
 
 class NearCharModel(CharModel):

@@ -19,7 +19,7 @@ from nbutils.transformer import TransformerSettings, quiet_initialise
 
 Build = Callable[[TransformerSettings], CharModel]
 _SYSTEM = "character"
-_WATCHED_BYTES = 32_768  # of the held-out text, at each evaluation during a run
+_WATCHED_BYTES = 32_768  # of the validation set, at each evaluation during a run
 
 
 def new_char_model(

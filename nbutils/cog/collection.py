@@ -41,10 +41,8 @@ def cut(tokens: list[int], size: int, starts_word: Sequence[bool]) -> list[list[
     pieces, start = [], 0
     while start < len(tokens):
         ends = range(min(start + size, len(tokens)), start, -1)
-        end = next(
-            (end for end in ends if end == len(tokens) or starts_word[tokens[end]]),
-            ends[0],
-        )
+        between = [e for e in ends if e == len(tokens) or starts_word[tokens[e]]]
+        end = (between or ends)[0]  # the latest end that will do
         pieces.append(tokens[start:end])
         start = end
     return pieces

@@ -25,18 +25,17 @@ def longest_copy(
     The last token of `ahead` only says whether the one before it ends a word. No place
     is in the document `barred`.
     """
+    # A place is an index into `index.tokens`. Begin with those of the first two tokens.
     places = index.places(ahead[0], ahead[1])
     places = places[index.documents[places] != barred]
-    best = 1, places[:0]
+    best = 1, places[:0]  # so far: one token, copied from nowhere
     for length in range(2, len(ahead)):
-        # A chunk's edge matches nothing.
+        # Keep the places that match one token more. A chunk's edge matches nothing.
         places = places[index.tokens[places + length - 1] == ahead[length - 1]]
-        if (
-            not len(places)
-            or min(ahead[:length]) <= UNK
-            or not index.starts_word[ahead[0]]
-        ):
+        has_special = min(ahead[:length]) <= UNK  # PAD and UNK have the lowest ids
+        if not len(places) or has_special or not index.starts_word[ahead[0]]:
             break
+        # The match must end at the end of a word, in the source and in our text.
         whole = places[index.starts_word[index.tokens[places + length]]]
         if len(whole) and index.starts_word[ahead[length]]:
             best = length, whole
@@ -60,20 +59,15 @@ def segment(
     index, chooser = collection.index, random.Random(seed)
     phrases, at = [], 0
     while at < len(text):
-        length, places = longest_copy(
-            [*text[at : at + longest + 1], PAD][: longest + 1], index, barred
-        )
-        if (
-            same_lead
-            and at
-            and len(alike := places[index.tokens[places - 1] == text[at - 1]])
-        ):
-            places = alike
-        source = (
-            divmod(int(places[chooser.randrange(len(places))]), index.width)
-            if len(places)
-            else ()
-        )
+        ahead = [*text[at : at + longest + 1], PAD][: longest + 1]
+        length, places = longest_copy(ahead, index, barred)
+        if same_lead and at > 0:
+            alike = places[index.tokens[places - 1] == text[at - 1]]
+            places = alike if len(alike) else places
+        source: tuple[int, ...] = ()  # a single token has none
+        if len(places):
+            place = int(places[chooser.randrange(len(places))])
+            source = divmod(place, index.width)  # the chunk, and the start within it
         phrases.append(Phrase(text[at : at + length], *source))
         at += length
     return phrases

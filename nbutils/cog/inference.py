@@ -25,7 +25,7 @@ class PrefixReader:
         self.caches: list[KeyValueCache] = []
 
     def read(self, tokens: list[int]) -> Tensor:
-        """The query for what comes after these, and those read before: [width]."""
+        """The query for what comes after these, and those read before: [d_model]."""
         encoder, context, start = (
             self.prefix.encoder,
             self.prefix.context,
@@ -67,53 +67,47 @@ class Candidates:
     ) -> None:
         table.check(model)
         self.prefix, self.found = model.prefix, table.retrieve(prompt, count)
-        self.chunks, device = (
-            table.collection.chunks[self.found],
-            model.prefix.mask.device,
-        )
-        self.spans = list_spans(
-            self.chunks.to(device), table.collection.tokenizer.starts_word, longest
-        )
+        self.chunks = table.collection.chunks[self.found]  # [found, size]
+        device = model.prefix.mask.device
+        starts_word = table.collection.tokenizer.starts_word
+        self.spans = list_spans(self.chunks.to(device), starts_word, longest)
+        # A row is a start vector and then an end vector: 2 × [positions, d_model / 2]
         self.starts, self.ends = (
             half[self.found].flatten(0, 1).to(device).float()
             for half in table.rows.chunk(2, -1)
         )
 
     def scores(self, query: Tensor) -> Tensor:
-        """[width] -> [vocabulary + spans]"""
-        spans = span_scores(
-            query, self.starts, self.ends, self.spans.first, self.spans.last
-        )
+        """[d_model] -> [vocabulary + spans]"""
+        first, last = self.spans.first, self.spans.last
+        spans = span_scores(query, self.starts, self.ends, first, last)
         return torch.cat([self.prefix.token_scores(query), spans])
 
     def phrase(self, candidate: int) -> Phrase:
-        if (
-            span := candidate - self.prefix.encoder.embedding.tokens.num_embeddings
-        ) < 0:
-            return Phrase([candidate])
+        vocabulary_size = self.prefix.encoder.embedding.tokens.num_embeddings
+        if candidate < vocabulary_size:
+            return Phrase([candidate])  # a token, which has no source
+        span = candidate - vocabulary_size
         first, last = int(self.spans.first[span]), int(self.spans.last[span])
+        tokens = self.chunks.flatten()[first : last + 1].tolist()
         row, start = divmod(first, self.chunks.size(1))
-        return Phrase(
-            self.chunks.flatten()[first : last + 1].tolist(),
-            int(self.found[row]),
-            start,
-        )
+        return Phrase(tokens, int(self.found[row]), start)
 
 
 def choose(scores: Tensor, top_p: float, generator: torch.Generator) -> int:
     """The best candidate if `top_p` is 0. Otherwise a draw from the likeliest ones,
-    whose chances add up to `top_p`."""
+    whose probabilities add up to `top_p`."""
     if not 0 <= top_p <= 1:
         raise CourseError(f"top_p must be from 0 to 1, not {top_p}.")
     if top_p == 0:
         return int(scores.argmax())
-    chances = scores.softmax(dim=0).cpu()
+    probabilities = scores.softmax(dim=0).cpu()
     # Drawing again, until the draw is inside the nucleus, is cheaper than sorting.
     while True:
-        for drawn in torch.multinomial(
-            chances, 8, replacement=True, generator=generator
-        ).tolist():
-            if chances[chances > chances[drawn]].sum() < top_p:
+        draws = probabilities.multinomial(8, replacement=True, generator=generator)
+        for drawn in draws.tolist():
+            likelier = probabilities[probabilities > probabilities[drawn]]
+            if likelier.sum() < top_p:
                 return drawn
 
 
@@ -128,15 +122,12 @@ def copy_steps(
 ) -> Iterator[Phrase]:
     """Phrase after phrase, without end. With no table, each is one token."""
     candidates = None if table is None else Candidates(model, table, prompt, chunks)
-    reader, generator = (
-        PrefixReader(model.eval().prefix),
-        torch.Generator().manual_seed(seed),
-    )
+    score_all = candidates.scores if candidates else model.prefix.token_scores
+    reader = PrefixReader(model.eval().prefix)
+    generator = torch.Generator().manual_seed(seed)
     query = reader.read(prompt)
     while True:
-        scores = (
-            candidates.scores(query) if candidates else model.prefix.token_scores(query)
-        )
+        scores = score_all(query)
         scores[: UNK + 1] = -torch.inf  # PAD and UNK are no words
         best = choose(scores, top_p, generator)
         phrase = candidates.phrase(best) if candidates else Phrase([best])

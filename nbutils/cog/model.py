@@ -25,9 +25,8 @@ class CogSettings(Settings):
     # Its max_length is the size of a chunk; None is a token-by-token model.
     phrase: TransformerSettings | None
     longest: Annotated[int, Field(ge=1, le=64)] = 8  # tokens in a phrase, in training
-    released: tuple[str, str] | None = (
-        None  # the GPT-2 and the BERT to start from, in place of small encoders
-    )
+    # The pre-trained GPT-2 and BERT to start from, in place of small encoders.
+    released: tuple[str, str] | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -37,25 +36,20 @@ class CogSettings(Settings):
 class PrefixEncoder(nn.Module):
     """A query for what comes after each token.
 
-    [batch, length] -> [batch, length, width]
+    [batch, length] -> [batch, length, d_model]
     """
 
     def __init__(
         self, vocabulary_size: int, settings: TransformerSettings, hint: bool = True
     ) -> None:
         super().__init__()
-        self.encoder, self.context = (
-            Encoder(vocabulary_size, settings),
-            settings.max_length,
-        )
-        near = (
-            distance_penalty(self.context, settings.heads)
-            if hint
-            else torch.zeros(1, self.context, self.context)
-        )
-        self.mask = nn.Buffer(
-            near.masked_fill(~causal_mask(self.context), -torch.inf), persistent=False
-        )
+        self.encoder = Encoder(vocabulary_size, settings)
+        self.context = settings.max_length
+        bias = torch.zeros(1, self.context, self.context)  # [heads, query, key]
+        if hint:  # lesson 10's distance bias
+            bias = distance_penalty(self.context, settings.heads)
+        bias = bias.masked_fill(~causal_mask(self.context), -torch.inf)
+        self.mask = nn.Buffer(bias, persistent=False)
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.encoder(tokens, self.mask[:, : tokens.size(1), : tokens.size(1)])
@@ -63,7 +57,7 @@ class PrefixEncoder(nn.Module):
     def token_scores(self, queries: Tensor) -> Tensor:
         """A token is a phrase of length one, whose vector is its embedding.
 
-        [..., width] -> [..., vocabulary]
+        [..., d_model] -> [..., vocabulary]
         """
         return queries @ self.encoder.embedding.tokens.weight.T
 
@@ -71,23 +65,23 @@ class PrefixEncoder(nn.Module):
 class PhraseEncoder(nn.Module):
     """A start and an end vector for each position.
 
-    [chunks, size] -> 2 × [chunks × size, width / 2]
+    [chunks, size] -> 2 × [chunks × size, d_model / 2]
     """
 
     def __init__(self, encoder: nn.Module, settings: TransformerSettings) -> None:
         super().__init__()
-        self.encoder, self.heads, width = encoder, settings.heads, settings.width
+        self.encoder, self.heads, d_model = encoder, settings.heads, settings.width
         self.start = nn.Sequential(
-            nn.Linear(width, width), nn.GELU(), nn.Linear(width, width // 2)
+            nn.Linear(d_model, d_model), nn.GELU(), nn.Linear(d_model, d_model // 2)
         )
         self.end = nn.Sequential(
-            nn.Linear(width, width), nn.GELU(), nn.Linear(width, width // 2)
+            nn.Linear(d_model, d_model), nn.GELU(), nn.Linear(d_model, d_model // 2)
         )
 
     def forward(self, chunks: Tensor) -> tuple[Tensor, Tensor]:
-        near = distance_penalty(chunks.size(1), self.heads, chunks.device)
-        # No causal mask.
-        mask = near.masked_fill(~padding_mask(chunks), torch.finfo(near.dtype).min)
+        bias = distance_penalty(chunks.size(1), self.heads, chunks.device)
+        # No causal mask: this encoder is bidirectional, and only padding is hidden.
+        mask = bias.masked_fill(~padding_mask(chunks), torch.finfo(bias.dtype).min)
         states = self.encoder(chunks, mask).flatten(0, 1)
         return self.start(states), self.end(states)
 
@@ -117,8 +111,9 @@ def span_scores(
 ) -> Tensor:
     """q · [start[first]; end[last]] for every span, with no span's vector ever made.
 
-    [..., width] -> [..., spans]
+    [..., d_model] -> [..., spans]
     """
     for_start, for_end = queries.chunk(2, dim=-1)
-    first_scores = (for_start @ starts.T).index_select(-1, first)
-    return first_scores + (for_end @ ends.T).index_select(-1, last)
+    start_scores = for_start @ starts.T  # [..., positions]
+    end_scores = for_end @ ends.T
+    return start_scores.index_select(-1, first) + end_scores.index_select(-1, last)

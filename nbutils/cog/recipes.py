@@ -21,7 +21,7 @@ class Recipe(PassLimitedRecipe):
     max_passes: Count = 10
 
     def tokens_only(self) -> Self:
-        """The rival: the same prefix encoder, text and steps, with L_t alone."""
+        """The baseline: the same prefix encoder, text and steps, with L_t alone."""
         return self.but(phrase=None, sources=0)
 
 

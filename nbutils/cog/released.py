@@ -107,7 +107,7 @@ class BertReader(nn.Module):
             pieces += spelt
         return pieces, places
 
-    def forward(self, chunks: Tensor, hint: Tensor) -> Tensor:
+    def forward(self, chunks: Tensor, bias: Tensor) -> Tensor:
         pieces, places = zip(*map(self.align, chunks.tolist()), strict=True)
         tokens, segments = (part.to(chunks.device) for part in join_segments([[p] for p in pieces], self.pieces))
         rows = torch.arange(len(chunks), device=chunks.device)[:, None]
@@ -115,7 +115,7 @@ class BertReader(nn.Module):
 
 
 class ReleasedCoG(CoG):
-    """The same parts, with the released weights in them. BERT is given no hint."""
+    """The same parts, with pre-trained weights in them. BERT is given no attention bias."""
 
     def __init__(self, settings: CogSettings, tokenizer: ByteTokenizer, gpt2: str, bert: str) -> None:
         nn.Module.__init__(self)  # CoG's own would draw two large encoders, only to drop them

@@ -27,13 +27,16 @@ def phrase_ranks(scores: Tensor, words: Tensor, targets: Tensor) -> Tensor:
     Spans with the same words are one answer, which has the best of their scores.
     """
     answers, answer_of = words.unique(return_inverse=True)
+    # [questions, answers]
     best = scores.new_full((len(scores), len(answers)), -torch.inf)
     best.scatter_reduce_(1, answer_of.expand_as(scores), scores, "amax")
-    return (best >= best.gather(1, answer_of[targets, None])).sum(dim=1)
+    target_scores = best.gather(1, answer_of[targets, None])  # [questions, 1]
+    return (best >= target_scores).sum(dim=1)
 
 
 @torch.no_grad()
 def encoder_scores(model: CoG, batch: CogBatch) -> Tensor:
+    """Every span's score for each question: [questions, spans]."""
     queries = model.eval().prefix(batch.text[:, :-1]).flatten(0, 1)[batch.asked]
     starts, ends = model.phrase(batch.sources)
     return span_scores(queries, starts, ends, batch.spans.first, batch.spans.last)

@@ -26,7 +26,7 @@ from nbutils.transformer import quiet_initialise
 Build = Callable[[int, CogSettings], CoG]  # from the vocabulary's size
 _SYSTEM = "CoG"
 _SHIPPED = {"shipped": "cog", "shipped-tokens": "cog-tokens"}
-_WATCHED_BATCHES = 6  # of dev, at each evaluation during a run
+_WATCHED_BATCHES = 6  # of the validation set, at each evaluation during a run
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def new_cog(
 def load_cog(
     folder: Path | str = "shipped", device: torch.device | str = "cpu", build: Build = CoG
 ) -> tuple[CoG, ByteTokenizer]:
-    """Read a checkpoint into a model made by `build`. "shipped-tokens" is the shipped token-by-token rival."""
+    """Read a checkpoint into a model made by `build`. "shipped-tokens" is the shipped token-by-token baseline."""
     stored = read_checkpoint(folder, _SYSTEM, _SHIPPED)
     tokenizer = ByteTokenizer(stored.vocabulary)
     with torch.random.fork_rng(devices=[]):

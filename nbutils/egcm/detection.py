@@ -80,7 +80,7 @@ def guidance(
 
 @torch.no_grad()
 def read_rows(bert: Bert, rows: Sequence[Tensor]) -> Iterator[tuple[int, Tensor]]:
-    """Each row's number and BERT's states for it, [length, width], shortest first."""
+    """Each row's number and BERT's states for it, [length, d_model], shortest first."""
     device = next(bert.parameters()).device
     for batch in by_length([len(row) for row in rows], BATCH_TOKENS):
         tokens = pad([rows[number].tolist() for number in batch], device)
@@ -94,7 +94,7 @@ def masked_states(
     bert: Bert, tokenizer: WordPiece, texts: Sequence[str], plan: Callable = far_apart
 ) -> list[Tensor]:
     """For each text, BERT's state at each Chinese character while that character is
-    masked: [length, width]."""
+    masked: [length, d_model]."""
     sentences = [character_ids(text, tokenizer) for text in texts]
     copies = [
         (n, hidden)
@@ -102,11 +102,10 @@ def masked_states(
         for hidden in plan(chinese_ids(tokenizer)[tokens])
     ]
     found = [torch.zeros(len(tokens), bert.settings.width) for tokens in sentences]
-    for row, states in read_rows(
-        bert, [sentences[n].masked_fill(hidden, tokenizer.mask) for n, hidden in copies]
-    ):
+    rows = [sentences[n].masked_fill(hidden, tokenizer.mask) for n, hidden in copies]
+    for row, states in read_rows(bert, rows):
         n, hidden = copies[row]
-        found[n][hidden] = states[hidden]
+        found[n][hidden] = states[hidden]  # from each copy, only its masked places
     return found
 
 

@@ -48,7 +48,7 @@ def mask_predict(
         draft = draft.masked_fill(masked, mask_id)
         draft[masked], confidence[masked] = guess(draft, masked)
         yield masked, draft
-        # 0 at the least confident.
+        # Each place's rank by confidence, with 0 at the least confident.
         doubt_order = confidence.argsort(dim=1, stable=True).argsort(dim=1)
         masked = doubt_order < suspects * (passes - done) // passes
 
@@ -119,9 +119,9 @@ class Corrector:
         memory = model.encode(batch, self.guidance(batch)[0])
 
         def guess(draft: Tensor, masked: Tensor) -> tuple[Tensor, Tensor]:
-            logits = model(draft, masked, memory) + model.caution * (
-                ids == batch.tokens[masked][:, None]
-            )
+            is_written = ids == batch.tokens[masked][:, None]
+            # `caution` is the copy bias.
+            logits = model(draft, masked, memory) + model.caution * is_written
             best = logits.log_softmax(dim=1).max(dim=1)
             return ids[best.indices], best.values
 

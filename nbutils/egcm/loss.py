@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 def confusion_loss(log_probs: Tensor, targets: Tensor, rivals: Tensor) -> Tensor:
-    """log P(right) / the mean log P of its confusion set.
+    """log P(right) / the mean log P of its confusion set, where `rivals` is True.
 
     [count, alphabet], [count], [count, alphabet] -> [count]
     """
@@ -22,7 +22,6 @@ def egcm_loss(logits: Tensor, targets: Tensor, rivals: Tensor, gamma: float) -> 
     A negative gamma gives the sign that the paper prints.
     """
     log_probs = logits.float().log_softmax(dim=1)
-    losses = F.nll_loss(log_probs, targets, reduction="none") + gamma * confusion_loss(
-        log_probs, targets, rivals
-    )
+    nll = F.nll_loss(log_probs, targets, reduction="none")
+    losses = nll + gamma * confusion_loss(log_probs, targets, rivals)
     return losses.sum() / max(1, len(losses))

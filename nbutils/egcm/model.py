@@ -1,6 +1,6 @@
 """EGCM (Sun, Wu and Wu, 2023): two stacked encoders, and a decoder that fills in the masked characters.
 
-Its output head is BERT's own, with the course's two hints.
+Its output head is BERT's own, with this course's two additions: the masked LM's logits, and a confusion-set prior.
 """
 
 from collections.abc import Callable
@@ -36,17 +36,12 @@ class EgcmSettings(TransformerSettings):
 
     positions: Literal["learned"] = "learned"  # BERT's
     bert: str = "bert-base-chinese"
-    tune_bert: bool = (
-        False  # train a copy of it as Encoder_s, rather than keep it frozen
-    )
+    tune_bert: bool = False  # train a copy of it as Encoder_s; otherwise it is frozen
     k: Whole = 1  # a character is a suspect when the detector ranks it below this
     focus: bool = True  # the GAM masks Encoder_ef's attention
-    detector_hint: bool = (
-        True  # this course's: the head also hears what the detector guessed
-    )
-    likeness_hint: bool = (
-        True  # this course's: score a candidate by how like the written character it is
-    )
+    # This course's two additions to the head:
+    detector_hint: bool = True  # the masked LM's logits, from the detector
+    likeness_hint: bool = True  # the confusion-set prior
 
 
 class OutputHead(nn.Module):
@@ -79,7 +74,7 @@ class OutputHead(nn.Module):
             self.hint.bias.copy_(torch.linspace(-4.5, 4.5, len(LIKENESS)))
 
     def forward(self, x: Tensor, reading: Reading) -> Tensor:
-        """At the masked places alone: [count, width] -> [count, alphabet]."""
+        """At the masked places alone: [count, d_model] -> [count, alphabet]."""
         transform, trust = (
             self.borrowed[0],
             self.trust.bias + 0.1 * F.linear(x, self.trust.weight),
@@ -110,7 +105,7 @@ def focus_mask(gam: Tensor, tokens: Tensor) -> Tensor:
 
 
 def nearby(visible: Tensor, heads: int) -> Tensor:
-    """The same mask as a soft one that also favours near keys: [batch, heads, query, key]."""
+    """The same mask as an attention bias, with the distance bias added: [batch, heads, query, key]."""
     return with_mask(distance_penalty(visible.size(-1), heads, visible.device), visible)
 
 
@@ -146,8 +141,8 @@ class Memory(NamedTuple):
     """What the encoders made of the misspelt sentences."""
 
     reading: Reading
-    plain: Tensor  # Encoder_s, narrowed: [batch, length, width]
-    focused: Tensor  # Encoder_ef: [batch, length, width]
+    plain: Tensor  # Encoder_s, narrowed: [batch, length, d_model]
+    focused: Tensor  # Encoder_ef: [batch, length, d_model]
 
 
 class Egcm(nn.Module):
@@ -182,7 +177,7 @@ class Egcm(nn.Module):
         )
         self.norms = nn.ModuleList(nn.LayerNorm(settings.width) for _ in range(2))
         self.head = OutputHead(bert, alphabet, settings)
-        # Chosen on dev, after training.
+        # The copy bias. It is chosen on the validation set, after training.
         self.caution = nn.Parameter(torch.zeros(()), requires_grad=False)
 
     def encode(self, reading: Reading, gam: Tensor) -> Memory:
@@ -212,6 +207,6 @@ class Egcm(nn.Module):
         )
 
     def weight_roles(self) -> Roles:
-        # Trained already, so never silenced.
+        # Trained already, so never zero-initialised.
         tuned = self.tuned.weight_roles().hidden if self.tuned else []
         return block_roles(self.layers)._replace(hidden=[self.layers, *tuned])

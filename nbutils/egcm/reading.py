@@ -38,7 +38,7 @@ def read(bert: Bert, tokenizer: WordPiece, texts: Sequence[str]) -> list[Reading
 
 
 def cached_read(bert: Bert, tokenizer: WordPiece, texts: Sequence[str], name: str) -> list[Reading]:
-    """`read`, through the user's cache folder. `name` is that of a released model, whose weights never change."""
+    """`read`, through the user's cache folder. `name` is that of a pre-trained model, whose weights never change."""
     readings: list[Reading] = []
     for start in range(0, len(texts), _SHARD):
         shard = list(texts[start : start + _SHARD])

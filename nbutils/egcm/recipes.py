@@ -16,7 +16,7 @@ class Recipe(PassLimitedRecipe):
     UNUSED = ("tie_output", "max_length")
     model: EgcmSettings
     real: Whole | None  # how many of the corpus's training sentences, from the end; None is all
-    made: Whole  # sentences with made errors
+    made: Whole  # sentences with synthetic errors
     dev: Count | None
     batch_tokens: Count = 1024
     masks: Literal["guided", "random"] = "guided"
@@ -75,7 +75,7 @@ _PAPER = Recipe(
 def ablation_recipes() -> dict[str, Recipe]:
     """The variants of the stored experiment: the shipped recipe, cut short and on a third of its sentences."""
     whole = _SHIPPED.but(real=2048, made=768, steps=300, evaluations=1)
-    no_hints = whole.but(detector_hint=False, likeness_hint=False)
+    plain_head = whole.but(detector_hint=False, likeness_hint=False)
     return {
         "whole": whole,
         "no GAM": whole.but(focus=False),
@@ -84,11 +84,11 @@ def ablation_recipes() -> dict[str, Recipe]:
         "random masks": whole.but(masks="random"),
         "no likeness hint": whole.but(likeness_hint=False),
         "no detector hint": whole.but(detector_hint=False),
-        "neither hint": no_hints,
-        "suspects hidden": no_hints,  # and trained on `hide_suspects`' readings
+        "neither hint": plain_head,
+        "suspects hidden": plain_head,  # and trained on `hide_suspects`' readings
     }
 
 
 def recipe_for(profile: str) -> Recipe:
-    """`paper` trains Encoder_s too, and has no hints. `shipped` made the shipped checkpoint."""
+    """`paper` trains Encoder_s too, and has neither addition to the head. `shipped` made the shipped checkpoint."""
     return for_profile(profile, quick=_QUICK, laptop=_LAPTOP, paper=_PAPER, shipped=_SHIPPED)

@@ -24,7 +24,7 @@ from nbutils.text.batching import by_length
 from nbutils.training import History, train_by_recipe
 from nbutils.transformer import quiet_initialise
 
-_CAUTIONS = (0.0, 0.5, 1.0, 1.5, 2.5)
+_COPY_BIASES = (0.0, 0.5, 1.0, 1.5, 2.5)
 
 
 def new_corrector(
@@ -38,15 +38,15 @@ def new_corrector(
 
 
 def choose_caution(corrector: Corrector, material: Material) -> None:
-    """Nearly every training sentence has an error, so the model is too keen. Dev says how much to hold it back."""
+    """Nearly all training sentences have an error, so models over-correct. Validation F1 sets the copy bias."""
     texts = [pair.written for pair in material.dev]
     readings = [material.readings[text] for text in texts]
 
-    def f1(caution: float) -> float:
-        corrector.model.caution.fill_(caution)
+    def f1(copy_bias: float) -> float:
+        corrector.model.caution.fill_(copy_bias)
         return sentence_scores(material.dev, corrector.mend(texts, readings, passes=1)).f1
 
-    corrector.model.caution.fill_(max(_CAUTIONS, key=f1))
+    corrector.model.caution.fill_(max(_COPY_BIASES, key=f1))
 
 
 def _batched(pairs: Sequence[Spelling], tokens: int, seed: int) -> list[list[Spelling]]:
@@ -68,9 +68,9 @@ def train_corrector(
     command: str | None = None,
     **options: Any,
 ) -> History:
-    """Train in place, then choose the caution. `options` go to `nbutils.training.fit`."""
+    """Train in place, then choose the copy bias. `options` go to `nbutils.training.fit`."""
     tokenizer, device, places = corrector.tokenizer, corrector.device, corrector.model.head.places
-    rivals = corrector.model.alphabet.confusion_table(material.corpus.confusions).to(device)
+    confusable = corrector.model.alphabet.confusion_table(material.corpus.confusions).to(device)
     training_masks = make_masks or {"guided": guided_masks, "random": random_masks}[recipe.masks]
 
     def predict(model: Egcm, pairs: list[Spelling], choose: Callable) -> tuple[Tensor, Tensor]:
@@ -86,7 +86,7 @@ def train_corrector(
 
     def loss(model: Egcm, pairs: list[Spelling]) -> Tensor:
         logits, targets = predict(model, pairs, training_masks)
-        return losses(logits, targets, rivals[targets], recipe.gamma)
+        return losses(logits, targets, confusable[targets], recipe.gamma)
 
     @torch.no_grad()
     def evaluate(model: Egcm) -> float:
