@@ -36,7 +36,7 @@ SLIPS = {
     "smoothed_loss": ("[wanted != PAD]", "", "padding out"),
     "banned_tokens": (" if before == written[-1]", "", "followed the last token"),
     "rank_drafts": (" ** alpha", "", "power alpha"),
-    "consensus": (" / len(one | other)", "", "longest draft wins"),
+    "consensus": (" / len(one | other)", "", "longest hypothesis wins"),
     "character_recall": ("wanted.total()", "written.total()", "precision"),
     "previous_token_share": ("offset=-1", "offset=1", "next token"),
     "attention_entropy": ("log2", "log", "for bits"),

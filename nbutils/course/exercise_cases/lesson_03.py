@@ -37,7 +37,7 @@ CASES = {
         Case(
             (tensor([[1.0, 2]]), tensor([[1.0, -1], [0, 0]]), tensor([[0.0, 1], [1, 1]]), tensor([[1.0, 2], [3, 4]])),
             [[2, 4]],
-            {"Multiply the two copies; do not add them.": [[12, 18]], "The ReLU goes on the gate.": [[-7, -8]]},
+            {"Multiply the projections; do not add them.": [[12, 18]], "The ReLU goes on the gate.": [[-7, -8]]},
         ),
         Case(
             (tensor([[1.0]]), tensor([[2.0]]), tensor([[-3.0]]), tensor([[1.0]])),

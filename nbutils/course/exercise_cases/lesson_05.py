@@ -24,11 +24,11 @@ CASES = {
             ([list("abcxyz"), list("ab"), list("abc"), list("x")],),
             2,
             {
-                "Divide by the tokens that either has, or the longest draft wins.": 0,
+                "Divide by the tokens that either has, or the longest hypothesis wins.": 0,
                 "Take the most agreement, not the least.": 3,
             },
         ),
-        Case(([["a"], ["b"], ["b"]],), 1, {"An equal draft is a vote too.": 0, "In a tie, take the first.": 2}),
+        Case(([["a"], ["b"], ["b"]],), 1, {"An equal hypothesis counts too.": 0, "In a tie, take the first.": 2}),
         Case(([["a", "a"]],), 0),
     ],
 }

@@ -7,7 +7,7 @@ CASES = {
         Case(
             (["a", "a", "b"], ["a", "b", "c", "c", "a"], 2),
             0.6,
-            {"A token seen too seldom is unknown too.": 0.4, "Count occurrences, not distinct tokens.": 2 / 3},
+            {"A token seen too seldom is OOV too.": 0.4, "Count occurrences, not distinct tokens.": 2 / 3},
         ),
         Case((["x", "x"], ["x"], 2), 0, {"A token seen exactly min_count times is kept.": 1}),
         Case((["a"], ["a", "b", "b", "b"], 1), 0.75),

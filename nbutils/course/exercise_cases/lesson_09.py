@@ -34,9 +34,9 @@ CASES = {
             (tensor([0.0, 1.0, 2.0]), 2),
             [0, 0.2689, 0.7311],
             {
-                "Make the kept chances sum to 1 again.": [0, 0.2447, 0.6652],
-                "Leave each chance in its own place.": [0.7311, 0.2689],
-                "A logit of 0 is not a chance of 0: use -inf.": [0.09, 0.2447, 0.6652],
+                "Make the kept probabilities sum to 1 again.": [0, 0.2447, 0.6652],
+                "Leave each probability in its own place.": [0.7311, 0.2689],
+                "A logit of 0 is not a probability of 0: use -inf.": [0.09, 0.2447, 0.6652],
             },
         ),
         Case((tensor([-1.0, -3.0]), 1), [1, 0]),

@@ -27,7 +27,7 @@ CASES = {
         Case(
             (tensor([2.0, 1.5, 0, 9]), 0, [1, 2]),
             0.5,
-            {"Only the confusion set competes.": 8, "Take the best rival, not the mean.": 0},
+            {"Only the confusion set competes.": 8, "Take the set's highest logit, not its mean.": 0},
         ),
         Case((tensor([5.0, 1]), 0, [1]), 0, {"The loss is never negative.": -3}),
         Case((tensor([0.0, 3]), 0, []), 0),
