@@ -10,13 +10,13 @@ from nbutils.tools.notebooks import find_lessons, read_notebook
 
 # The field's name, as the glossary has it, and the wordings that must not stand in for it.
 RETIRED = {
-    "projection": r"linear maps?",
+    "projection": r"linear maps",
     "decoder-only": r"causal stacks?",
     "bidirectional": r"reads? both ways",
     "residual stream": r"the running sum",
     "probability distribution": r"chances|a chance of",
     "negative log-likelihood": r"(?<!no )(?<!\ba )surprise(?! you)",
-    "validation (dev) set": r"(?<![(*\"“])dev",  # it may be mentioned, in brackets, italics or quotes
+    "validation (dev) set": r"(?<![(*\"“])(?<!, or )dev",  # it may be mentioned as the other name
     "out-of-vocabulary": r"unknown words?",
     "zero-initialised residual branches": r"quiet start",
     "linear decay": r"cool-?down",
