@@ -52,8 +52,11 @@ def _telling_part(content: bytes) -> bytes:
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> str:
-    encoding = encoding_of(content, name, encoding)
-    return checked(content.decode(encoding, errors="replace"), name, encoding).removeprefix("\ufeff")
+    named, encoding = bool(encoding), encoding_of(content, name, encoding)
+    text = content.decode(encoding, errors="replace")
+    # Where the named encoding reads every byte, a U+FFFD was written so, and no other encoding would mend it.
+    as_written = named and "\ufffd" in text and text == content.decode(encoding, errors="ignore")
+    return checked(text, name, encoding, quiet=as_written).removeprefix("\ufeff")
 
 
 def checked(text: str, name: str, encoding: str, first_line: int = 1, quiet: bool = False) -> str:

@@ -59,8 +59,10 @@ _LAPTOP = Recipe(
     start="quiet",
 )
 
-# Lesson 04's. In a run of a minute or two, cheaper steps are worth more than layers, or than a tied output.
-SPRINT = _LAPTOP.but(encoder_layers=2, decoder_layers=1, tie_output=False)
+# Lesson 04's. Fewer layers make each step cheaper, and the further epochs that this buys need a little dropout.
+SPRINT = _LAPTOP.but(
+    encoder_layers=2, decoder_layers=1, tie_output=False, steps=2000, embedding_dropout=0.1, dropout=0.05
+)
 
 _QUICK = _LAPTOP.but(
     width=64, feed_forward=128, encoder_layers=1, decoder_layers=1, steps=200, evaluations=4, batch_size=64

@@ -28,6 +28,11 @@ def test_sighan_has_its_whole_test_set_and_no_leak(sighan, tatoeba):
     assert not [text for text in held_out if text in trained]
 
 
+def test_sighan_loads_with_no_advice_about_its_encoding(sighan, caplog):
+    load_corrections("real")
+    assert "--encoding" not in caplog.text
+
+
 def test_a_leak_is_found_inside_a_sentence_and_on_either_side():
     held, other = Spelling("我门明天去公园玩儿", "我们明天去公园玩儿"), Spelling("你好吗", "你好吗")
     inside = Spelling("他说我们明天去公圆玩儿吧", "他说我们明天去公园玩儿吧")

@@ -71,7 +71,7 @@ def equation(
             d.text(x + width / 2, 0, term, size=13 if len(term) == 1 else 10)
         else:
             label, values, role = term
-            cell = 1 if (values == values.round()).all() else 1.3
+            cell = 1 if (values == values.round()).all() and not columns else 1.3
             width = cell * values.size(-1)
             names = columns if len(columns) == values.size(-1) else ()
             box = d.grid(x + width / 2, 0, values, role, label, rows=() if x else rows, columns=names, cell=(cell, 1))
