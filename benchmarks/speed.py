@@ -21,7 +21,7 @@ from nbutils.low_resource.recipes import BACK_TRANSLATED, PATIENT_TEXTBOOK
 from nbutils.text import make_batches
 from nbutils.tools.publish import replace_table
 from nbutils.training.step import make_optimizers, train_step
-from nbutils.translation import SPRINT, TEXTBOOK, recipe_for, translation_loss
+from nbutils.translation import TEXTBOOK, recipe_for, translation_loss
 
 TARGET_NATS = 1.88
 Row = tuple[str, str, str, str]  # what is compared, the baseline, the course, the gain
@@ -51,8 +51,10 @@ def time_to_bleu(lab: Lab) -> list[Row]:
     epoch = curve.index(best) + 1
     print("textbook", textbook, flush=True)
 
+    laptop = Trial(**vars(recipe_for("laptop"))).but(evaluations=1, curves=("bleu",))
+
     def run(seed: int, steps: int) -> tuple[float, float]:
-        result = lab.run(Trial(**vars(SPRINT)).but(steps=steps, evaluations=1, curves=("bleu",)), seed)
+        result = lab.run(laptop.but(steps=steps), seed)
         return result["curves"]["bleu"][-1], result["seconds"]
 
     found = [shortest_run(range(550, 1500, 50), partial(run, seed), lambda bleu: bleu >= best) for seed in range(3)]

@@ -6,14 +6,13 @@ from nbutils.translation.inference import Translator, find_checkpoint, shipped_c
 from nbutils.translation.inspection import true_links
 from nbutils.translation.loss import corpus_loss, translation_loss
 from nbutils.translation.model import Seq2Seq
-from nbutils.translation.recipes import SPRINT, TEXTBOOK, Recipe, recipe_for, recipe_from
+from nbutils.translation.recipes import TEXTBOOK, Recipe, recipe_for, recipe_from
 from nbutils.translation.scoring import score
 from nbutils.translation.stock import Uncached
 from nbutils.translation.training import new_translator, train_translator
 
 __all__ = [
     "Recipe",
-    "SPRINT",
     "Seq2Seq",
     "TEXTBOOK",
     "Translator",

@@ -59,11 +59,6 @@ _LAPTOP = Recipe(
     start="quiet",
 )
 
-# Lesson 04's. Fewer layers make each step cheaper, and the further epochs that this buys need a little dropout.
-SPRINT = _LAPTOP.but(
-    encoder_layers=2, decoder_layers=1, tie_output=False, steps=2000, embedding_dropout=0.1, dropout=0.05
-)
-
 _QUICK = _LAPTOP.but(
     width=64, feed_forward=128, encoder_layers=1, decoder_layers=1, steps=200, evaluations=4, batch_size=64
 )

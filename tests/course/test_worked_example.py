@@ -8,7 +8,7 @@ import torch
 from nbutils.course import tiny
 from nbutils.tools.notebooks import find_lessons, read_notebook
 from nbutils.transformer import pytorch_twin
-from nbutils.translation import SPRINT, TEXTBOOK
+from nbutils.translation import TEXTBOOK, recipe_for
 
 
 def cells(lesson, kind):
@@ -41,7 +41,7 @@ def test_lesson_04_arrives_at_the_recipe_that_is_raced():
     for statement in ast.parse("\n".join(cells("04", "code"))).body:
         if "course_recipe" not in names and ".but(" in (source := ast.unparse(statement)):
             exec(source, names)
-    assert names["course_recipe"] == SPRINT
+    assert names["course_recipe"] == recipe_for("laptop")
 
 
 @pytest.mark.parametrize("lesson", ["02", "03", "04"])
