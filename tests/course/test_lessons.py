@@ -107,6 +107,7 @@ def test_is_stored_with_a_laptop_run_and_alt_text(path):
     pictures = [o for cell in notebook.cells for o in cell.get("outputs", []) if "image/png" in o.get("data", {})]
     assert pictures and all(picture.metadata["image/png"]["alt"] for picture in pictures)
     assert path.stat().st_size < 1_500_000
+    assert not [o.text for cell in notebook.cells for o in cell.get("outputs", []) if o.get("name") == "stderr"]
 
 
 def test_nothing_relies_on_forking_or_unpickling():
