@@ -226,7 +226,10 @@ def test_a_deck_can_be_presented(exported, page, lesson, solutions):
         assert_typeset(page, ".body td")
     page.keyboard.press("ArrowRight")
     expect(page.locator("section:visible footer")).to_contain_text("· 2 /")
-    if lesson.stem.startswith("06"):  # its first figure is tall
+    if lesson.stem.startswith("03"):  # its first figure is tall
+        for _ in range(5):
+            if not page.locator(".body img").first.is_visible():
+                page.keyboard.press("ArrowRight")
         page.keyboard.press("z")
         assert page.locator(".body img").first.evaluate("picture => picture.offsetHeight") > 1184
     assert page.trouble == []
