@@ -13,7 +13,8 @@ from typing import Any, cast
 import torch
 from rivals import BuiltInSeq2Seq, PlainGpt, gpt_steps
 
-from nbutils.charlm import CharModel, new_char_model, sprint, surprise, to_bytes, train_char_model
+from nbutils.charlm import CharModel, new_char_model, surprise, to_bytes, train_char_model
+from nbutils.charlm.sprint import SPRINT, NearCharModel
 from nbutils.corpora import Corpus, Text, load_corpus, load_text
 from nbutils.lab import Lab, Trial
 from nbutils.low_resource import few_pairs, follow, greedy_bleu
@@ -76,14 +77,14 @@ def time_to_nats(text: Text) -> list[Row]:
             started = time.perf_counter()
 
     def run(build: Callable, steps: int) -> tuple[float, float]:
-        recipe, times = sprint.SPRINT.adjusted(steps), []
+        recipe, times = SPRINT.adjusted(steps), []
         ours = new_char_model(recipe, 0, build=build)
         # The watcher is told of a step before its time is added, so the final scoring is left out.
         train_char_model(ours, text, recipe, watch=lambda history: times.append(history.seconds))
         return surprise(ours, to_bytes(text.dev)).mean().item(), times[-1] * steps / (steps - 1)
 
     builds = {
-        "": (sprint.NearCharModel, range(250, 1000, 50)),
+        "": (NearCharModel, range(250, 1000, 50)),
         ", with no distance bias": (CharModel, range(600, 2000, 100)),
     }
     return [

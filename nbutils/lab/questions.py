@@ -69,8 +69,13 @@ _MUON = Trial(**vars(recipe_for("quick"))).but(steps=400, warmup=0.0, cooldown=0
 _VALUES = WARMED.but(steps=600, curves=("source_gain",), evaluations=1, translate=True)
 _FEW = WARMED.but(pairs=2000, steps=1200, evaluations=8, curves=("train_loss", "bleu"))
 _RATES_BY_BATCH = {8: (5e-4, 1e-3, 2e-3), 32: (1e-3, 2e-3, 4e-3, 8e-3), 128: (2e-3, 4e-3, 8e-3)}
-_BEFORE_THE_REST = ladder_trials()["a high rate, scheduled"].but(optimizer="adam", evaluations=1)
-_WITHOUT_MUON = ladder_trials()["smoothing and decay"].but(optimizer="adam", evaluations=1)
+_STAGES = ladder_trials()
+
+
+def _with_adam(stage: str, *rates: float) -> dict[str, Trial]:
+    """A stage of the cumulative ablation, with Adam in Muon's place."""
+    return {f"{rate:g}": _STAGES[stage].but(optimizer="adam", evaluations=1, learning_rate=rate) for rate in rates}
+
 
 # Each question maps a label to a trial. Several share one, which is run once.
 QUESTIONS: dict[str, dict[str, Trial]] = {
@@ -94,10 +99,8 @@ QUESTIONS: dict[str, dict[str, Trial]] = {
         f"rate, batches of {size}": {f"{rate:g}": with_batch(WARMED, size).but(learning_rate=rate) for rate in rates}
         for size, rates in _RATES_BY_BATCH.items()
     },
-    "Adam at the high rate": {f"{rate:g}": _BEFORE_THE_REST.but(learning_rate=rate) for rate in (2e-3, 4e-3, 1e-2)},
-    "AdamW for Muon": {
-        f"{rate:g}": _WITHOUT_MUON.but(learning_rate=rate) for rate in (6e-4, 1.2e-3, 2.5e-3, 5e-3, 1e-2)
-    },
+    "Adam at the high rate": _with_adam("a high rate, scheduled", 2e-3, 4e-3, 1e-2),
+    "AdamW for Muon": _with_adam("smoothing and decay", 6e-4, 1.2e-3, 2.5e-3, 5e-3, 1e-2),
 }
 
 

@@ -120,7 +120,8 @@ class Translator:
             raise CourseError("translate takes a list of lines: write translate([text]).")
         if not 1 <= beam <= MAX_BEAM:
             raise CourseError(f"The beam must be from 1 to {MAX_BEAM}, not {beam}.")
-        insist, search = search is None, search or (greedy_cached if beam == 1 else partial(beam_search, beam=beam))
+        insist = search is None  # a caller's own search is never overruled
+        search = search or (greedy_cached if beam == 1 else partial(beam_search, beam=beam))
         paragraphs = [list(cut(line, self.source.language)) for line in lines]
         parts = {piece.text: self._parts(piece.text) for paragraph in paragraphs for piece in paragraph}
         sources = [ids for sentence in parts.values() for *_, rows in sentence for ids in rows]

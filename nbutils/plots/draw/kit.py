@@ -4,6 +4,7 @@ One unit is the side of a grid's cell, and y runs upwards, as the models do. Eve
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import torch
@@ -171,7 +172,7 @@ class Drawing:
 
     def chain(self, *boxes: Box, role: Role = "plain") -> None:
         """Arrows from each box up to the next."""
-        for below, above in zip(boxes, boxes[1:], strict=False):
+        for below, above in pairwise(boxes):
             self.arrow(below.top, above.bottom, role=role)
 
     def frame(self, *boxes: Box, margin: float = 0.4, role: Role = "parameter") -> Box:

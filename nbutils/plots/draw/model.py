@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from matplotlib.figure import Figure
 from torch import Tensor
@@ -100,7 +101,7 @@ def residual_paths() -> Figure:
         sublayer, add = d.block(x + 3.2, 4.3, "sublayer", "attention", 3.4), d.node(x, 5.7, role="stream")
         norm = d.block(x + 3.2, 2.6, "LayerNorm", width=3.4) if x else d.block(x, 7.2, "LayerNorm", width=3.4)
         path = [start, add, end] if x else [start, add, norm, end]
-        for below, above in zip(path, path[1:], strict=False):
+        for below, above in pairwise(path):
             d.arrow(below.top, above.bottom, role="stream", thickness=3)
         d.arrow((x, 1.3), (x + 3.2, 1.3), (norm if x else sublayer).bottom)
         d.chain(*[norm, sublayer] * bool(x))
