@@ -4,6 +4,7 @@ from nbutils.transformer.attention import MultiHeadAttention, attention_weights,
 from nbutils.transformer.biases import distance_penalty
 from nbutils.transformer.initialise import quiet_initialise, xavier_initialise
 from nbutils.transformer.layers import DecoderLayer, EncoderLayer, FeedForward, Residual
+from nbutils.transformer.lora import LoRA, add_lora, merge_lora
 from nbutils.transformer.masks import causal_mask, padding_mask, target_mask
 from nbutils.transformer.positions import Embedding, sinusoids
 from nbutils.transformer.reference import attention_state, pytorch_twin
@@ -18,16 +19,19 @@ __all__ = [
     "Encoder",
     "EncoderLayer",
     "FeedForward",
+    "LoRA",
     "MultiHeadAttention",
     "Residual",
     "Roles",
     "TransformerSettings",
+    "add_lora",
     "attention_state",
     "attention_weights",
     "block_roles",
     "causal_mask",
     "distance_penalty",
     "join_heads",
+    "merge_lora",
     "padding_mask",
     "pytorch_twin",
     "quiet_initialise",

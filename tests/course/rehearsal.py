@@ -76,7 +76,7 @@ def in_one_process(corpus, trials, seed):
 
 
 if __name__ == "__main__":
-    for module in ("training.runs", "bert.finetuning", "egcm.stand_in"):
+    for module in ("training.runs", "bert.finetuning", "egcm.stand_in", "llama.training"):
         importlib.import_module(f"nbutils.{module}").fit = briefly
     Lesson.by_profile = smaller
     Figure.savefig = lambda *_, **__: None
