@@ -15,6 +15,7 @@ MOVED = {
     "nbutils.charlm.baselines": "nbutils.charlm.scoring",
     "nbutils.charlm.inference:surprise": "nbutils.charlm.scoring",
     "nbutils.charlm.inspection": "nbutils.charlm.loss",
+    "nbutils.classroom.answers": "nbutils.course.answers",
     "nbutils.cog.cache": "nbutils.cog.inference",
     "nbutils.cog.generation": "nbutils.cog.inference",
     "nbutils.cog.prompts": "nbutils.cog.scoring",

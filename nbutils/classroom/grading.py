@@ -11,9 +11,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from nbutils.classroom.answers import StudentCode
 from nbutils.classroom.marking_process import try_answers
 from nbutils.classroom.submissions import Submission, find_submissions
+from nbutils.course.answers import StudentCode
 from nbutils.errors import CourseError
 from nbutils.files import as_csv, write_atomically
 from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook

@@ -13,10 +13,10 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
 
-from nbutils.classroom.answers import StudentCode
 from nbutils.classroom.copies import as_handout, without_page_links
 from nbutils.classroom.originals import earlier_cells, edited_masters, mark, masters, original, parse, record_copies
 from nbutils.classroom.working import add_working_copies, copies_in_use
+from nbutils.course.answers import StudentCode
 from nbutils.errors import CourseError, log
 from nbutils.files import course_folder, write_atomically
 from nbutils.tools.notebooks import exercise_names, find_lessons, tagged, write_notebook

@@ -1,74 +1,191 @@
-"""Checks an exercise on worked cases. No solution lives here: only inputs, right results and typical wrong ones."""
+"""Checks an exercise or a piece. `attempt` runs the answer; `judge`, perhaps in another process, needs only that."""
 
 import copy
-import math
+import inspect
+import random
+import threading
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any
 
 import torch
 
-from nbutils.course.exercise_cases import CASES
+from nbutils.course.drawn import SIZES, Check, Draw
+from nbutils.course.exercise_cases import CASES, DRAWN
+from nbutils.course.guards import Refused, Runaway, kept_in_bounds
+from nbutils.course.outcomes import LONGEST, general_advice, plain, same, shown
+from nbutils.course.pieces import all_pieces
 from nbutils.errors import CourseError
+from nbutils.swapping import originals
 
-Outcome = dict[str, Any]  # of one case: what it "gave", what it "raised", or that it is "blank". It survives JSON.
-_LONGEST = 1000  # no right result comes near it, in items or in characters
-
-
-def _plain(value: Any) -> Any:
-    """Numbers, text and lists alone, so that a tensor, a tuple or a generator is as good as a list."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple | range | Iterator):
-        return [_plain(item) for item in islice(value, _LONGEST)]
-    return value if isinstance(value, int | float | str | None) else repr(value)
+# Of one case: what it "gave", or its "steps"; a forbidden thing that it "called"; "blank", "raised" or "refused".
+Outcome = dict[str, Any]
+LIVE_SECONDS = 20
+_VISIBLE = "visible"  # the seed of the cases that a learner sees, which no teacher's number equals
+_ONE_AT_A_TIME = threading.RLock()  # the random generators and the swapped names belong to the whole process
 
 
-def _same(got: Any, wanted: Any) -> bool:
-    if isinstance(wanted, list | tuple):
-        return isinstance(got, list) and len(got) == len(wanted) and all(map(_same, got, wanted))
-    if isinstance(wanted, int | float):
-        return isinstance(got, int | float) and abs(got) < 1e30 and math.isclose(got, wanted, abs_tol=1e-3)
-    return bool(got == wanted)
+def _check_of(name: str) -> Check | None:
+    return DRAWN.get(name) if name in CASES else all_pieces()[name].check
 
 
-def attempt(name: str, answer: Callable) -> list[Outcome]:
-    outcomes: list[Outcome] = []
-    for case in CASES[name]:
-        try:
-            with torch.random.fork_rng(devices=[]):  # an attempt must not change the lesson's later results
-                outcomes.append({"gave": _plain(answer(*copy.deepcopy(case.arguments)))})
-        except NotImplementedError:
-            outcomes.append({"blank": True})
-        except Exception as error:
-            outcomes.append({"raised": f"{type(error).__name__}: {error}"[:_LONGEST]})
+def _draws(name: str, seed: int | None) -> list[tuple[str, int]]:
+    """Marking adds fresh cases to the visible ones, so that it never passes what `check` refused."""
+    seeds = [_VISIBLE] if seed is None else [_VISIBLE, str(seed)]
+    return [(each, number) for each in seeds for number in range(len(SIZES))] if _check_of(name) else []
+
+
+def _namespaces(answer: Any) -> list[dict[str, Any]]:
+    functions = map(inspect.unwrap, vars(answer).values() if isinstance(answer, type) else [answer])
+    found = [function.__globals__ for function in functions if inspect.isfunction(function)]
+    return [each for each in found if not str(each.get("__name__")).startswith(("nbutils.", "torch.", "contextlib"))]
+
+
+@contextmanager
+def _on_its_own(name: str, answer: Any) -> Iterator[None]:
+    """With the package's versions of the other pieces, so that each piece stands or falls by itself."""
+    pieces = {} if name in CASES else all_pieces()
+    beside = {other: piece.check.right for other, piece in pieces.items() if piece.lesson == pieces[name].lesson}
+    with _ONE_AT_A_TIME, originals(), ExitStack() as afterwards:
+        for namespace in _namespaces(answer) if pieces else []:
+            held = {other: namespace[other] for other in beside if other in namespace}
+            afterwards.callback(namespace.update, held)
+            namespace.update({other: answer if other == name else beside[other] for other in held})
+        yield
+
+
+def _outcome(run: Callable[[], Any], seed: int = 0) -> Outcome:
+    state = random.getstate()  # an attempt must not change the lesson's later results
+    try:
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+            torch.default_generator.manual_seed(seed)
+            random.seed(seed)
+            return {"gave": run()}
+    except NotImplementedError:
+        return {"blank": True}
+    except Refused as refusal:
+        return {"refused": str(refusal)}
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [
+            frame.line for frame in frames if not {"nbutils", "torch"} & {*frame.filename.replace("\\", "/").split("/")}
+        ]
+        return {"raised": f"{type(error).__name__}: {error}"[:LONGEST], "line": ["", *filter(None, theirs)][-1][:200]}
+    finally:
+        random.setstate(state)
+
+
+def _run(name: str, answer: Any, seed: str, number: int, watched: bool = False) -> Outcome:
+    assert (check := _check_of(name))
+    draw = Draw(f"{name}/{seed}", number, name in CASES, [check.right.__name__, *check.forbidden] * watched)
+    outcome = _outcome(lambda: check.trial(draw, answer) and None, draw.random.getrandbits(32))
+    outcome.pop("gave", None)
+    doing = draw.doing.replace(check.right.__name__, name, 1)
+    return (
+        outcome | {"steps": draw.steps, "doing": doing} | ({"called": found[0]} if (found := draw.calls_found) else {})
+    )
+
+
+@lru_cache(2000)
+def _expected(name: str, seed: str, number: int, slip: str | None = None) -> Outcome:
+    assert (check := _check_of(name))
+    with _ONE_AT_A_TIME, originals():
+        return _run(name, check.with_slip(slip) if slip else check.right, seed, number)
+
+
+def attempt(name: str, answer: Any, seed: int | None = None) -> list[Outcome]:
+    """The worked cases, and then the drawn ones. A blank ends it."""
+    outcomes = []
+    with _on_its_own(name, answer):
+        for case in CASES.get(name, []):
+            outcomes.append(_outcome(lambda: plain(answer(*copy.deepcopy(case.arguments)))))  # noqa: B023
+        for draw in _draws(name, seed):
+            if any("blank" in outcome for outcome in outcomes):
+                break
+            outcomes.append(_run(name, answer, *draw, watched=True))
     return outcomes
 
 
-def judge(name: str, outcomes: Sequence[Outcome]) -> tuple[bool, str]:
+def _worked_failures(name: str, outcomes: Sequence[Outcome]) -> Iterator[tuple[str, str]]:
+    for case, outcome in zip(CASES.get(name, []), outcomes, strict=True):
+        call = f"{name}({', '.join(shown(plain(argument)) for argument in case.arguments)})"
+        if "gave" not in outcome:
+            yield f"{call} raised {outcome['raised']}", ""
+        elif not same(got := outcome["gave"], right := plain(case.right)):
+            advice = " ".join(advice for advice, wrong in case.mistakes.items() if same(got, plain(wrong)))
+            yield f"{call} gave {shown(got)}, and should give {shown(right)}.", advice
+
+
+def _agree(one: Outcome, other: Outcome) -> bool:
+    values = ([step["value"] for step in outcome["steps"]] for outcome in (one, other))
+    return all(one.get(key) == other.get(key) for key in ("raised", "refused")) and same(*values)
+
+
+def _weights_advice(got: Any, wanted: Any) -> str:
+    ours, theirs = dict(got["dict"]), dict(wanted["dict"])
+    faults = [f"{name} is missing" for name in theirs if name not in ours]
+    faults += [f"{name} should not be there" for name in ours if name not in theirs]
+    faults += [
+        f"{name} is {ours[name]}, not {theirs[name]}" for name in theirs if ours.get(name, theirs[name]) != theirs[name]
+    ]
+    return f"Weights are loaded by name and shape: {'; '.join(faults[:4])}{'; and more' * (len(faults) > 4)}."
+
+
+def _drawn_failure(name: str, outcome: Outcome, right: Outcome) -> tuple[str, str]:
+    """What went wrong, and the advice that needs no slip."""
+    for ours, theirs in zip(outcome["steps"], right["steps"], strict=False):
+        if not same(got := ours["value"], wanted := theirs["value"]):
+            doing = str(ours["doing"])
+            if theirs["what"] == "the weights":
+                return f"{doing} has other weights than the task names.", _weights_advice(got, wanted)
+            difference = f"is {shown(got)}, and should be {shown(wanted)}"
+            difference = "has other numbers than it should" if shown(got) == shown(wanted) else difference
+            return f"In {doing}, {theirs['what']} {difference}.", theirs["advice"] or general_advice(got, wanted)
+    if "raised" in outcome:
+        return f"{outcome['doing']} raised {outcome['raised']}" + f", at `{outcome['line']}`." * bool(
+            outcome["line"]
+        ), ""
+    return f"{outcome['doing'] or name} breaks a rule of the task.", outcome.get("refused", "")
+
+
+def judge(name: str, outcomes: Sequence[Outcome], seed: int | None = None) -> tuple[bool, str]:
     """Whether an attempt was right, and what to tell its author: of several failures, one whose cause we know."""
-    failures = []
-    for case, outcome in zip(CASES[name], outcomes, strict=True):
-        call = f"{name}({', '.join(repr(_plain(argument)) for argument in case.arguments)})"
-        if "blank" in outcome:
-            return False, f"To do: {name} is not written yet."
-        if "raised" in outcome:
-            failures.append((f"{call} raised {outcome['raised']}", ""))
-        elif not _same(got := outcome["gave"], case.right):
-            advice = " ".join(advice for advice, wrong in case.mistakes.items() if _same(got, wrong))
-            if all(each.get("gave") is None for each in outcomes):
-                advice = "Did you forget to return the result?"
-            failures.append((f"{call} gave {repr(got)[:_LONGEST]}, and should give {_plain(case.right)!r}.", advice))
-    if failures:
-        failure, advice = next((failure for failure in failures if failure[1]), failures[0])
-        return False, f"Not yet: {failure} {advice}".strip()
-    return True, f"Correct: {name} passes all {len(outcomes)} cases."
+    if any("blank" in outcome for outcome in outcomes):
+        return False, f"To do: {name} is not written yet."
+    check, worked = _check_of(name), len(CASES.get(name, []))
+    if check and (called := next((outcome["called"] for outcome in outcomes if "called" in outcome), None)):
+        if called == check.right.__name__:
+            return False, f"Not yet: this {name} is the package's own, or calls it. Write it yourself."
+        return False, f"Not yet: {name} calls {called}, which the task forbids."
+    failures = list(_worked_failures(name, outcomes[:worked]))
+    drawn = dict(zip(_draws(name, seed), outcomes[worked:], strict=True))
+    wrong = [draw for draw, outcome in drawn.items() if not _agree(outcome, _expected(name, *draw))]
+    if check and wrong and not any(advice for _, advice in failures):
+        failure, advice = _drawn_failure(name, drawn[wrong[0]], _expected(name, *wrong[0]))
+        telling = [wrong[0], *[draw for draw in drawn if not SIZES[draw[1]]][: SIZES.count(0)]]
+        slips = (slip for slip in check.slips if all(_agree(drawn[d], _expected(name, *d, slip)) for d in telling))
+        advice = next(slips, advice)
+        failures = [(failures[0][0], advice) if failures else (failure, advice)]
+    if not failures:
+        return True, f"Correct: {name} passes all {len(outcomes)} cases."
+    failure, advice = next((failure for failure in failures if failure[1]), failures[0])
+    if worked and all(outcome.get("gave", 0) is None for outcome in outcomes[:worked]):
+        advice = general_advice(None, None)
+    return False, f"Not yet: {failure} {advice}".strip()
 
 
-def verdict(answer: Callable) -> tuple[bool, str]:
-    """The function's name says which exercise it answers."""
-    if (name := answer.__name__) not in CASES:
+def verdict(answer: Callable, name: str | None = None) -> tuple[bool, str]:
+    """The function's name says which exercise or piece it answers."""
+    if (name := name or getattr(answer, "__name__", "")) not in CASES and name not in all_pieces():
         raise CourseError(f"There is no exercise called {name}: keep the function's name as it was given.")
-    return judge(name, attempt(name, answer))
+    try:
+        with kept_in_bounds(LIVE_SECONDS):
+            outcomes = attempt(name, answer)
+    except Runaway as runaway:
+        return False, f"Not yet: {name} {runaway}"
+    return judge(name, outcomes)
 
 
 def check(answer: Callable) -> None:
@@ -77,6 +194,6 @@ def check(answer: Callable) -> None:
 
 
 def check_all(defined: Mapping[str, Any], names: Sequence[str]) -> None:
-    """Say which of the named exercises are still to do. `defined` is the notebook's `globals()`."""
-    left = [name for name in names if name not in defined or not judge(name, attempt(name, defined[name]))[0]]
+    """Say which of the named exercises and pieces are still to do. `defined` is the notebook's `globals()`."""
+    left = [name for name in names if name not in defined or not verdict(defined[name], name)[0]]
     print(f"{len(names) - len(left)} of {len(names)} solved." + f" Still to do: {', '.join(left)}." * bool(left))

@@ -5,8 +5,8 @@ import psutil
 import pytest
 
 from nbutils import CourseError
-from nbutils.classroom.answers import StudentCode
 from nbutils.classroom.marking_process import try_answers
+from nbutils.course.answers import StudentCode
 from nbutils.course.exercise_cases import CASES
 from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook
 

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 import torch
 
-from nbutils.course.exercise_cases import CASES
+from nbutils.course.exercise_cases import CASES, DRAWN, REPLACES
 from nbutils.course.exercises import verdict
 from nbutils.files import course_folder
 from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook, tagged
@@ -85,7 +85,8 @@ def define(name, source):
 
 
 def test_every_exercise_has_cases_and_a_solution_that_cannot_be_imported(solutions):
-    assert BLANKS.keys() == solutions.keys() == CASES.keys()
+    assert BLANKS.keys() == solutions.keys() == CASES.keys() - set(REPLACES.values())
+    assert DRAWN.keys() <= CASES.keys() and REPLACES.keys() <= BLANKS.keys()
     package = "".join(path.read_text("utf-8") for path in course_folder("data").parent.glob("nbutils/**/*.py"))
     assert "def verdict(" in package and not [name for name in CASES if f"def {name}(" in package]
 
@@ -97,14 +98,14 @@ def test_a_lesson_has_four_exercises_and_an_open_question(path):
     assert any("**To explore.**" in cell.source for cell in notebook.cells)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", BLANKS)
 def test_the_solution_passes_and_the_blank_does_not(name, solutions):
     passed, message = verdict(define(name, solutions[name]))
     assert passed, message
     assert verdict(define(name, BLANKS[name])) == (False, f"To do: {name} is not written yet.")
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", BLANKS)
 def test_a_typical_mistake_is_named(name, solutions):
     right, wrong, advice = SLIPS[name]
     passed, message = verdict(define(name, solutions[name].replace(right, wrong)))
@@ -130,7 +131,7 @@ def test_odd_results_fail_with_a_message(body, advice):
     ("name", "body"),
     [
         ("window_mask", "(n, w): return [[0 <= q - k < w for k in range(n)] for q in range(n)]"),
-        ("window_mask", "(n, w): return torch.ones(n, n).tril().triu(1 - w).numpy()"),
+        ("window_mask", "(n, w): return torch.ones(n, n).tril().triu(1 - w).bool().numpy()"),
         ("rms_norm", "(x): return nn.RMSNorm(x.size(-1))(x)"),
         ("masks_per_pass", "(n, t): return (n * k // t for k in range(t, 0, -1))"),
         ("pad_left", "(s): return nn.utils.rnn.pad_sequence([*map(torch.tensor, s)], True, padding_side='left')"),

@@ -1,9 +1,11 @@
-"""Every exercise's cases, gathered from the file that each lesson has here."""
+"""Every exercise's worked cases and drawn ones, gathered from the file that each lesson has here."""
 
 from dataclasses import dataclass, field
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
+
+from nbutils.course.drawn import Check
 
 
 @dataclass(frozen=True)
@@ -13,8 +15,11 @@ class Case:
     mistakes: dict[str, Any] = field(default_factory=dict)  # advice -> the wrong result that earns it
 
 
-CASES: dict[str, list[Case]] = {
-    name: cases
-    for lesson in iter_modules(__path__)
-    for name, cases in import_module(f"{__name__}.{lesson.name}").CASES.items()
-}
+def _gathered(table: str) -> dict[str, Any]:
+    lessons = [import_module(f"{__name__}.{lesson.name}") for lesson in iter_modules(__path__)]
+    return {name: entry for lesson in lessons for name, entry in getattr(lesson, table, {}).items()}
+
+
+CASES: dict[str, list[Case]] = _gathered("CASES")
+DRAWN: dict[str, Check] = _gathered("DRAWN")
+REPLACES: dict[str, str] = _gathered("REPLACES")  # an exercise -> the one that released copies have in its place

@@ -1,7 +1,11 @@
-"""Lesson 02's cases, worked by hand."""
+"""Lesson 02's cases: worked by hand, and drawn."""
 
-from torch import tensor
+from typing import Any
 
+import torch
+from torch import Tensor, tensor
+
+from nbutils.course.drawn import Check, Draw
 from nbutils.course.exercise_cases import Case
 
 CASES = {
@@ -58,4 +62,57 @@ CASES = {
         Case((2, 0), [[1, 0], [1, 1]]),
         Case((4, 2), [[1, 1, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0], [1, 1, 1, 1]]),
     ],
+}
+
+
+def _window(length: int, window: int) -> list[list[bool]]:
+    return [[0 <= query - key < window for key in range(length)] for query in range(length)]
+
+
+def _prefix(length: int, prefix: int) -> list[list[bool]]:
+    return [[key <= query or key < prefix for key in range(length)] for query in range(length)]
+
+
+def _try_square_mask(draw: Draw, answer: Any) -> None:
+    length = draw.pick((3, 5), (6, 20), (40, 60))
+    draw.call(answer, length, draw.random.randint(1, length))
+
+
+def _from_lengths(lengths: Tensor, length: int) -> list[Any]:
+    return [[[[key < real for key in range(length)]]] for real in lengths.tolist()]
+
+
+def _try_lengths(draw: Draw, answer: Any) -> None:
+    length = draw.pick((2, 5), (6, 20), (40, 60))
+    draw.call(answer, draw.integers(1, length, draw.pick((2, 3), (1, 8), 64)), length)
+
+
+def _cosines(query: Tensor, key: Tensor) -> Tensor:
+    return torch.cosine_similarity(query[..., :, None, :], key[..., None, :, :], dim=-1).softmax(dim=-1)
+
+
+def _try_cosines(draw: Draw, answer: Any) -> None:
+    leading, d_k = [(), (2,), (4, 4)][draw.size], draw.pick((2, 3), (4, 8), 32)
+    query, key = (draw.randn(*leading, draw.pick((2, 3), (4, 8), (10, 20)), d_k) for _ in range(2))
+    draw.call(answer, query, key)
+
+
+DRAWN = {
+    "window_mask": Check(_window, _try_square_mask),
+    "prefix_mask": Check(_prefix, _try_square_mask),
+    "mask_from_lengths": Check(_from_lengths, _try_lengths),
+    "cosine_weights": Check(
+        _cosines,
+        _try_cosines,
+        {
+            "Each query must be divided by its own length: keep that axis, with `keepdim=True`.": (
+                "torch.cosine_similarity(query[..., :, None, :], key[..., None, :, :], dim=-1)",
+                "(query / query.norm(dim=-1) @ (key / key.norm(dim=-1, keepdim=True)).mT)",
+            ),
+            "Each key must be divided by its own length: keep that axis, with `keepdim=True`.": (
+                "torch.cosine_similarity(query[..., :, None, :], key[..., None, :, :], dim=-1)",
+                "(query / query.norm(dim=-1, keepdim=True) @ (key / key.norm(dim=-1)).mT)",
+            ),
+        },
+    ),
 }

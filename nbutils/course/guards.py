@@ -1,0 +1,83 @@
+"""What watches an answer while it is tried: what it calls, and how much time, memory and output it takes."""
+
+import _thread
+import io
+import sys
+import threading
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import psutil
+import torch
+
+_LIBRARIES = (str(Path(__file__).parents[1]), str(Path(torch.__file__).parents[1]))
+_MOST_PRINTED = 2000  # characters
+_MOST_GROWTH = 2 * 10**9  # bytes
+
+
+class Refused(Exception):
+    """An answer broke a rule that its task states. The message is the advice."""
+
+
+class Runaway(Exception):
+    pass
+
+
+@contextmanager
+def noting_calls(names: Collection[str], found: list[str]) -> Iterator[None]:
+    """Note any call of a library's function or class with one of these names, under any alias and at any depth."""
+
+    def note(frame: FrameType, event: str, argument: Any) -> None:
+        if event == "c_call" and getattr(argument, "__name__", "") in names:
+            found.append(argument.__name__)
+        elif event == "call" and frame.f_code.co_filename.startswith(_LIBRARIES):
+            found.extend(name for name in frame.f_code.co_qualname.split(".") if name in names)
+
+    previous = sys.getprofile()
+    sys.setprofile(note)
+    try:
+        yield
+    finally:
+        sys.setprofile(previous)
+
+
+class _Beginning(io.StringIO):
+    def write(self, text: str) -> int:
+        if self.tell() <= _MOST_PRINTED:
+            super().write(text[: _MOST_PRINTED + 1])
+        return len(text)
+
+
+@contextmanager
+def kept_in_bounds(seconds: float) -> Iterator[None]:
+    """For a notebook, which must go on: interrupt an answer that runs away, and show only its first output."""
+    done, reasons, process, printed = threading.Event(), [], psutil.Process(), _Beginning()
+    deadline, most = time.monotonic() + seconds, process.memory_info().rss + _MOST_GROWTH
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            if time.monotonic() > deadline:
+                reasons.append(f"did not finish within {seconds:g} seconds. Does a loop never end?")
+            elif process.memory_info().rss > most:
+                reasons.append(f"took more than {_MOST_GROWTH // 10**9} GB of memory.")
+            if reasons:
+                _thread.interrupt_main()
+                done.wait(1)  # and then again, in case the answer caught it
+
+    if threading.current_thread() is threading.main_thread():
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        with redirect_stdout(printed), redirect_stderr(printed):
+            yield
+    except KeyboardInterrupt:
+        if not reasons:
+            raise
+        raise Runaway(reasons[0]) from None
+    finally:
+        done.set()
+        if text := printed.getvalue():
+            print(text[:_MOST_PRINTED].rstrip("\n") + "\n… and more." * (len(text) > _MOST_PRINTED))
