@@ -54,7 +54,8 @@ def compare(rounds: int = 5) -> None:
             started = time.perf_counter()
             write()
             seconds[name].append(time.perf_counter() - started)
-    print(f"{COUNT} greedy tokens on {torch.get_num_threads()} threads; the same: {written['ours'] == written['transformers']}")
+    same = written["ours"] == written["transformers"]
+    print(f"{COUNT} greedy tokens on {torch.get_num_threads()} threads; the same tokens: {same}")
     for name, times in seconds.items():
         print(f"  {name}: median {median(times):.2f} s, from {min(times):.2f} to {max(times):.2f}")
 

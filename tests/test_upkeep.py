@@ -68,7 +68,7 @@ def test_every_old_path_leads_to_the_new_object_and_the_package_takes_none():
     assert not used & MOVED.keys()
 
 
-@pytest.mark.parametrize("system", ["translation", "charlm", "bert", "cog", "egcm"])
+@pytest.mark.parametrize("system", ["translation", "charlm", "bert", "cog", "egcm", "llama"])
 def test_the_systems_have_the_same_files(system):
     names = {path.stem for path in SOURCES if path.parts[0] == system}
     assert names >= {"model", "loss", "data", "recipes", "training", "inference", "scoring"}

@@ -35,7 +35,9 @@ _QUICK = _LAPTOP.but(width=48, feed_forward=96, steps=80, context=32)
 
 
 def recipe_for(profile: str) -> Recipe:
-    return for_profile(profile, quick=_QUICK, laptop=_LAPTOP, paper=_LAPTOP.but(width=192, feed_forward=576, layers=4, steps=2000))
+    return for_profile(
+        profile, quick=_QUICK, laptop=_LAPTOP, paper=_LAPTOP.but(width=192, feed_forward=576, layers=4, steps=2000)
+    )
 
 
 def stage_recipes() -> dict[str, Recipe]:

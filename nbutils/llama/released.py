@@ -74,5 +74,8 @@ def load_llama(
         raise damaged_model(name, files["config.json"]) from error
     with torch.device("meta"):  # no time is spent on random weights that are about to be replaced
         model = build(size, settings)
+    for matrix in (weight for weight in model.parameters() if weight.dim() == 2):
+        # The same numbers, laid out by columns: a CPU multiplies one token's vector by that faster.
+        matrix.data = matrix.data.T.contiguous().T
     load_weights(model.to_empty(device=device), {our_name(key): tensor for key, tensor in weights.items()})
     return model.eval(), BpeTokens(files["tokenizer.json"])

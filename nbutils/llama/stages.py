@@ -16,7 +16,11 @@ class _Rotary(nn.Module):
 
     def __init__(self, settings: LlamaSettings) -> None:
         super().__init__()
-        self.block, self.d_k, self.base = LlamaAttention(settings), settings.width // settings.heads, settings.rotary_base
+        self.block, self.d_k, self.base = (
+            LlamaAttention(settings),
+            settings.width // settings.heads,
+            settings.rotary_base,
+        )
 
     def forward(self, x: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> tuple[Tensor, None]:
         angles = rotary_angles(torch.arange(x.size(1), device=x.device), self.d_k, self.base)

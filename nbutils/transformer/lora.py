@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Collection
 
+import torch
 from torch import Tensor, nn
 
 from nbutils.errors import CourseError
@@ -28,12 +29,13 @@ class LoRA(nn.Module):
         update = self.B(narrow)  # [..., outputs]
         return self.linear(x) + self.scale * update
 
+    @torch.no_grad()
     def merged(self) -> nn.Linear:
         """One new, ordinary layer that computes the same."""
         linear = copy.deepcopy(self.linear)
         # nn.Linear stores each matrix transposed, and (AB)^T is B^T A^T.
         update = self.B.weight @ self.A.weight  # [outputs, inputs]
-        linear.weight += self.scale * update.detach()
+        linear.weight += self.scale * update
         return linear
 
 
@@ -41,19 +43,19 @@ def add_lora(
     model: nn.Module, names: Collection[str], rank: int = 8, alpha: float = 16
 ) -> None:
     """Freeze the model, and wrap each linear layer that has one of these names."""
-    places = [
-        (parent, name, child)
-        for parent in model.modules()
-        for name, child in parent.named_children()
-        if name in names and isinstance(child, nn.Linear)
-    ]
+    places = []  # found first, so that a wrong name leaves the model as it was
+    for parent in model.modules():
+        for name, child in parent.named_children():
+            if name in names and isinstance(child, nn.Linear):
+                places.append((parent, name, child))
     if missing := set(names) - {name for _, name, _ in places}:
         raise CourseError(f"The model has no plain linear layer {min(missing)!r}.")
     if rank < 1 or not places:
         raise CourseError("LoRA needs a layer's name, and a rank of 1 or more.")
     model.requires_grad_(False)
     for parent, name, linear in places:
-        adapter = LoRA(linear, rank, alpha).to(linear.weight)  # its device and type
+        adapter = LoRA(linear, rank, alpha)
+        adapter.to(linear.weight.device, linear.weight.dtype)
         setattr(parent, name, adapter)
 
 

@@ -168,7 +168,7 @@ def test_edits_made_in_the_master_before_the_first_copy(course, with_git):
     assert not [cell for cell in tagged(read_notebook(path), "taught") if "BROKEN" in cell.source]
 
 
-@pytest.mark.parametrize("master", find_lessons(), ids=lambda path: path.stem)
+@pytest.mark.parametrize("master", [path for path in find_lessons() if path.name < "15"], ids=lambda path: path.stem)
 def test_a_released_lesson_becomes_todays_with_its_answers(master, tmp_path):
     with zipfile.ZipFile(ROOT / "tests/released/adbd769/lessons.zip") as archive:
         path = Path(archive.extract(master.name, tmp_path))

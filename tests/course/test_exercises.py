@@ -75,6 +75,10 @@ SLIPS = {
     "rival_margin": (".clamp(min=0)", "", "never negative"),
     "masks_per_pass": ("range(passes)", "range(1, passes + 1)", "first pass fills"),
     "both_precisions": (" if o != w", "", "left alone"),
+    "score_at_distance": ("distance * rate", "-distance * rate", "anticlockwise"),
+    "pool_heads": (".mean(", ".sum(", "not its sum"),
+    "tokens_that_fit": ("2 * layers", "layers", "a key and a value"),
+    "answer_loss": ("prompt_length - 1 : -1", "prompt_length:", "not its own"),
 }
 
 

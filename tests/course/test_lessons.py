@@ -41,6 +41,10 @@ HANDED_ON = {
     "12_cog_generation": {},
     "13_error_detection": {},
     "14_egcm_correction": {"resume=bool": "focus_mask TwoMemoryLayer guided_masks egcm_loss mask_predict"},
+    "15_modern_decoder": {
+        "small = train_small": "Llama LlamaAttention RMSNorm rotate SwiGLU grouped_attention next_token_loss",
+        "history = train_llama": "LoRA next_token_loss",
+    },
 }
 ONLY_IN_PAPER = {"random_masks"}
 
