@@ -1,6 +1,7 @@
 """Sets the course up in .venv on first use, then starts it.
 
   python start.py lab               open your copies of the lessons, in work/, in JupyterLab; --masters opens notebooks/
+  python start.py lab --build       open the build edition, in work-build/, in which you write the model yourself
   python start.py restore LESSON    bring a lesson's own cells back, and keep your answers
   python start.py run [LESSON...]   run them headless (takes the options of `nbutils run`)
   python start.py test [--full]     lint, types, tests and lessons; --full adds the wheel and the browser

@@ -23,6 +23,10 @@ def swap(original: Any, stand_in: Any) -> None:
         _stand_ins[original] = stand_in
 
 
+def stand_in_for(original: Any) -> Any:
+    return _stand_ins.get(original)
+
+
 def stands_in(definition: Any) -> bool:
     return any(definition is stand_in for stand_in in _stand_ins.values())
 

@@ -13,6 +13,7 @@ from nbutils.tools.options import Encoding
 export = typer.Typer(help="Make handouts, slides or a site from the lessons.", no_args_is_help=True)
 
 Lessons = Annotated[list[str] | None, Argument(help="Numbers or names; by default, all.", show_default=False)]
+Build = Annotated[bool, Option("--build", help="The build edition, whose main definitions are blank.")]
 Out = Annotated[Path, Option(help="The folder to write to.")]
 
 
@@ -28,11 +29,11 @@ def _name_kept(paths: list[Path]) -> None:
 
 
 @export.command()
-def student(out: Out, lessons: Lessons = None) -> None:
+def student(out: Out, lessons: Lessons = None, build: Build = False) -> None:
     """Copies of the lessons with no solutions. A file that is there already is kept."""
     from nbutils.classroom.copies import write_student_copies
 
-    _name_kept(kept := write_student_copies(_lessons(lessons), out))
+    _name_kept(kept := write_student_copies(_lessons(lessons), out, build))
     if kept:  # what is in that folder may hold solutions, so a script must not go on to hand it out
         raise typer.Exit(1)
     print(out)
@@ -85,18 +86,23 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
     print(folder)
 
 
-def lab(context: typer.Context, masters: Annotated[bool, Option("--masters")] = False) -> None:
-    """Open your copies of the lessons in JupyterLab, whose options it takes. --masters opens notebooks/ itself."""
+def lab(context: typer.Context, masters: Annotated[bool, Option("--masters")] = False, build: Build = False) -> None:
+    """Open your copies of the lessons in JupyterLab, whose options it takes.
+
+    --build opens the build edition, and --masters notebooks/ itself.
+    """
     from nbutils.classroom.working import open_lab
 
-    open_lab(context.args, masters)
+    open_lab(context.args, masters, build)
 
 
-def restore(lesson: Annotated[str, Argument(help="Its number or name, or the path of a copy.")]) -> None:
+def restore(
+    lesson: Annotated[str, Argument(help="Its number or name, or the path of a copy.")], build: Build = False
+) -> None:
     """Bring a lesson's own cells back, keeping your answers, cells and settings, and a copy of what is replaced.
 
     If the notebook is open in JupyterLab, save it first.
     """
     from nbutils.classroom import restoring
 
-    print(restoring.restore(lesson))
+    print(restoring.restore(lesson, build))

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
+from nbutils.classroom.edition import as_build_edition
 from nbutils.classroom.originals import masters, record_copies
 from nbutils.files import course_folder, write_atomically
 from nbutils.tools.notebooks import exercise_names, read_notebook, tagged
@@ -50,7 +52,7 @@ def without_page_links(markdown: str) -> str:
 def without_solutions(notebook: Any) -> Any:
     notebook = copy.deepcopy(notebook)
     notebook.cells = [cell for cell in notebook.cells if cell not in tagged(notebook, "solution")]
-    for cell in tagged(notebook, "exercise"):
+    for cell in (cell for cell in tagged(notebook, "exercise") if "piece" not in cell.metadata.tags):
         name, cell.outputs, cell.execution_count = cell.metadata.nbutils.exercise, [], None
         signature = re.search(rf"^def {name}\([^()]*\)", cell.source, re.MULTILINE)
         head = signature[0] if signature else f"def {name}(*_)"
@@ -59,8 +61,9 @@ def without_solutions(notebook: Any) -> Any:
     return notebook
 
 
-def student_copy(lesson: Path) -> Any:
-    return as_handout(read_notebook(lesson))
+def student_copy(lesson: Path, build: bool = False) -> Any:
+    notebook = read_notebook(lesson)
+    return as_handout(as_build_edition(notebook, lesson.name[:2]) if build else notebook)
 
 
 def as_handout(lesson: Any) -> Any:
@@ -69,10 +72,12 @@ def as_handout(lesson: Any) -> Any:
         if cell.cell_type == "markdown":
             cell.source = without_page_links(cell.source)
     names = ", ".join(f'"{name}"' for name in exercise_names(notebook))
+    if len(names) > 64:
+        names = "\n" + textwrap.indent(textwrap.fill(names, 84), "    ") + "\n"
     summary = f"from nbutils.course import check_all\n\ncheck_all(globals(), [{names}])"
     notebook.cells += [new_markdown_cell(_HANDING_IN, id="handing-in"), new_code_cell(summary, id="still-to-do")]
     return notebook
 
 
-def write_student_copies(lessons: Sequence[Path], out: Path) -> list[Path]:
-    return write_new({out / path.name: f"{nbformat.writes(student_copy(path))}\n".encode() for path in lessons})
+def write_student_copies(lessons: Sequence[Path], out: Path, build: bool = False) -> list[Path]:
+    return write_new({out / path.name: f"{nbformat.writes(student_copy(path, build))}\n".encode() for path in lessons})

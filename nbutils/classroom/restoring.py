@@ -14,8 +14,9 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
 
 from nbutils.classroom.copies import as_handout, without_page_links
+from nbutils.classroom.edition import as_build_edition, is_build_edition
 from nbutils.classroom.originals import earlier_cells, edited_masters, mark, masters, original, parse, record_copies
-from nbutils.classroom.working import add_working_copies, copies_in_use
+from nbutils.classroom.working import BUILD_FOLDER, add_build_copies, add_working_copies, copies_in_use
 from nbutils.course.answers import StudentCode
 from nbutils.errors import CourseError, log
 from nbutils.files import course_folder, write_atomically
@@ -38,8 +39,8 @@ def _role(cell: Any) -> tuple[str, str] | None:
 
 
 def _definition(name: str, cell: Any) -> str:
-    """The function of that name in a cell, even in one that Python cannot read."""
-    found = re.search(rf"^def\s+{name}\b.*(\n([ \t)#].*|$))*", cell.source, re.MULTILINE)
+    """The function or class of that name in a cell, even in one that Python cannot read."""
+    found = re.search(rf"^(@.*\n)*(def|class)\s+{name}\b.*(\n([ \t)#].*|$))*", cell.source, re.MULTILINE)
     return found[0].rstrip() if found and cell.cell_type == "code" else ""
 
 
@@ -124,7 +125,9 @@ class Merge:
             self.slots[found[0]], theirs = place, self.old[found[0]]
             if tag == "parameters":
                 ours.source = _settings(theirs.source, ours.source)
-            elif not re.fullmatch(_BLANK, theirs.source):
+            elif not re.fullmatch(_BLANK, theirs.source) and not (
+                "piece" in ours.metadata.tags and theirs.source == ours.source
+            ):
                 kept = _kept(theirs, set())
                 ours.update(source=kept.source, outputs=kept.outputs, execution_count=kept.execution_count)
                 self.answers.append(name)
@@ -187,7 +190,7 @@ class Merge:
         return sorted({name for cell in self.added.values() for name in _names(cell)[0]} & taught)
 
 
-def _find(name: str) -> tuple[Path, Path]:
+def _find(name: str, build: bool) -> tuple[Path, Path]:
     """The copy that is meant, and its master."""
     path, lessons = Path(name), masters()
     is_file = path.suffix == ".ipynb" and (path.is_file() or path.name != name)
@@ -206,7 +209,14 @@ def _find(name: str) -> tuple[Path, Path]:
     number = find_lessons([name], course_folder("notebooks"))[0].name[:2]
     if not (found := [master for master in lessons if master.name.startswith(number)]):
         raise CourseError(f"{name} is not one of the course's lessons.")
-    return (path if is_file else copies_in_use() / found[0].name), found[0]
+    if is_file:
+        return path, found[0]
+    reading, building = (copies_in_use(each) / found[0].name for each in (False, True))
+    if build or (building.is_file() and not reading.parent.exists()):
+        return building, found[0]
+    if building != reading and building.is_file():
+        log.warning(f"For your copy in {BUILD_FOLDER}/, add --build.")
+    return reading, found[0]
 
 
 def _is_handout(path: Path, content: bytes) -> bool:
@@ -216,14 +226,16 @@ def _is_handout(path: Path, content: bytes) -> bool:
     return b"<summary>Solution" not in content and not path.with_name("expected.toml").is_file()
 
 
-def restore(name: str) -> Path:
-    path, master = _find(name)
+def restore(name: str, build: bool = False) -> Path:
+    path, master = _find(name, build)
     folder, existed = path.parent.resolve(), path.exists()
     if not (lesson := original(master)):
         raise CourseError(f"The course's own {master} is not a readable notebook: download or install it again.")
     earlier = [earlier_cells(folder, master, key) for key in ("ids", "sources")]
     if folder == course_folder("notebooks").with_name("work"):
         add_working_copies()
+    elif folder.name == BUILD_FOLDER:
+        add_build_copies(folder)
     content = path.read_bytes() if path.exists() else b""
     readable, checkpoint = content, folder / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb"
     if existed and not parse(content):
@@ -232,6 +244,8 @@ def restore(name: str) -> Path:
         log.warning(f"{path} is damaged, so your {rescue}.")
     with suppress(CourseError):
         fill(lesson)  # the package has the taught code, whatever has been done to the master
+    if build or folder.name == BUILD_FOLDER or is_build_edition((content + readable).decode(errors="replace")):
+        lesson = as_build_edition(lesson, master.name[:2])
     if _is_handout(path, content + readable):
         lesson = as_handout(lesson)
     old = parse(readable)

@@ -6,10 +6,13 @@ import runpy
 import sys
 from pathlib import Path
 
-from nbutils.classroom.originals import edited_masters, is_behind, masters, record_copies
+from nbutils.classroom.edition import as_build_edition
+from nbutils.classroom.originals import edited_masters, is_behind, masters, original, record_copies
 from nbutils.errors import CourseError, log
 from nbutils.files import course_folder, write_atomically
+from nbutils.tools.notebooks import write_notebook
 
+BUILD_FOLDER = "work-build"
 _LARGEST_COPIED = 20_000_000  # bytes, of a learner's own file; a larger one is linked
 _ROOT_OPTION = r"--(?:notebook-dir|\w+App\.(?:root|notebook)_dir)[=\n](.*)"
 
@@ -21,18 +24,19 @@ def work_folder() -> Path:
     return course_folder("notebooks").with_name("work")
 
 
-def copies_in_use() -> Path:
+def copies_in_use(build: bool = False) -> Path:
     """The handouts in the working folder, or what `init` wrote there; otherwise the checkout's working copies."""
     names = ["expected.toml", *(master.name for master in masters())]
     nearby = (Path.cwd() / "notebooks", Path.cwd())
     folder = next((folder for folder in nearby if any((folder / name).is_file() for name in names)), None)
-    return folder if folder and not folder.samefile(course_folder("notebooks")) else work_folder()
+    folder = folder if folder and not folder.samefile(course_folder("notebooks")) else work_folder()
+    return folder.with_name(BUILD_FOLDER) if build and folder.name in ("work", "notebooks") else folder
 
 
 def add_working_copies() -> None:
     """Copy the lessons that `work` lacks. The first time, bring along the learner's own files and runs too."""
     source, work, lessons = course_folder("notebooks"), work_folder(), masters()
-    if not (ranges := work / "expected.toml").exists():  # written last, so that an interrupted start is taken up again
+    if not (work / "expected.toml").exists():  # written last, so that an interrupted start is taken up again
         for path in sorted(source.iterdir()):
             if path not in lessons and not re.fullmatch(r"\..*|__pycache__|expected\.toml", path.name):
                 _bring(path, work / path.name)
@@ -40,8 +44,23 @@ def add_working_copies() -> None:
     record_copies(work, missing)
     for master in missing:
         write_atomically(work / master.name, master.read_bytes())
+    _renew_ranges(work)
+
+
+def add_build_copies(folder: Path) -> None:
+    """Make the lessons that the folder lacks, as the course gave them, whatever has been answered in the masters."""
+    missing = [master for master in masters() if not os.path.lexists(folder / master.name)]
+    record_copies(folder, missing)
+    for master in missing:
+        if not (lesson := original(master)):
+            raise CourseError(f"The course's own {master} is not a readable notebook: download or install it again.")
+        write_notebook(folder / master.name, as_build_edition(lesson, master.name[:2]))
+    _renew_ranges(folder)
+
+
+def _renew_ranges(folder: Path) -> None:
     note = b"# For `nbutils run` in this folder. `lab` renews this file, so edit the one in notebooks/.\n"
-    write_atomically(ranges, note + (source / ranges.name).read_bytes())
+    write_atomically(folder / "expected.toml", note + (course_folder("notebooks") / "expected.toml").read_bytes())
 
 
 def _bring(path: Path, place: Path) -> None:
@@ -63,7 +82,10 @@ def _numbers(lessons: list[Path]) -> str:
 
 
 def prepare(folder: Path) -> None:
-    if folder == course_folder("notebooks").with_name("work"):
+    if building := folder.name == BUILD_FOLDER:
+        add_build_copies(folder)
+        log.warning(f"Your copies of the build edition are in {folder}")
+    elif folder == course_folder("notebooks").with_name("work"):
         add_working_copies()
         log.warning(f"Your copies of the lessons are in {folder}")
         if edited := edited_masters():
@@ -75,18 +97,21 @@ def prepare(folder: Path) -> None:
         command = "python start.py" if (folder.parent / "start.py").is_file() else "nbutils"
         log.warning(
             f"The course has changed these lessons since your copies were made: {_numbers(behind)}. "
-            f"`{command} restore {behind[0].name[:2]}` brings in the new one, and keeps your answers."
+            f"`{command} restore {behind[0].name[:2]}{' --build' * building}` "
+            "brings in the new one, and keeps your answers."
         )
 
 
-def _first_page(options: list[str], edit_masters: bool) -> str:
+def _first_page(options: list[str], edit_masters: bool, build: bool) -> str:
     """Get the copies ready, go to the folder that JupyterLab is to serve, and say where the lessons are in it."""
     if edit_masters:
         os.chdir(work_folder().parent)
     if edit_masters or {"--version", "--help", "--help-all", "-h"} & set(options):
         return "tree/notebooks"
-    folder, root = copies_in_use(), re.search(_ROOT_OPTION, "\n".join(options))
+    folder, root = copies_in_use(build), re.search(_ROOT_OPTION, "\n".join(options))
     if root and Path(root[1]).expanduser().resolve() != folder.parent:
+        if build:
+            raise CourseError(f"Run `nbutils lab --build` in {root[1]} itself, without naming it.")
         return "tree/notebooks"  # of another course, such as `init` writes
     try:
         prepare(folder)
@@ -94,17 +119,19 @@ def _first_page(options: list[str], edit_masters: bool) -> str:
         if not (folder / masters()[0].name).is_file():
             raise
         log.warning(f"Opening your copies as they are. {error}")
-    if folder.name not in ("work", "notebooks"):
+    if folder.name not in ("work", "notebooks", BUILD_FOLDER):
         return "tree"  # handouts, which link to nothing outside their folder
     if not root:
         os.chdir(folder.parent)
     # In a workspace of their own, or JupyterLab would reopen the masters that were open last time.
-    return "workspaces/work/tree/work" if folder.name == "work" else "tree/notebooks"
+    return "tree/notebooks" if folder.name == "notebooks" else f"workspaces/{folder.name}/tree/{folder.name}"
 
 
-def open_lab(options: list[str], edit_masters: bool = False) -> None:
+def open_lab(options: list[str], edit_masters: bool = False, build: bool = False) -> None:
     """Run JupyterLab in this process, with `options` as its command line."""
-    page = _first_page(options, edit_masters)
+    if edit_masters and build:
+        raise CourseError("The build edition is made from the masters, and has none of its own: choose one option.")
+    page = _first_page(options, edit_masters, build)
     first = "" if page == "tree" else masters()[0].name
     sys.argv = ["jupyter-lab", f"--LabApp.default_url=/lab/{page}/{first}", *options]
     runpy.run_module("jupyterlab", run_name="__main__")

@@ -3,7 +3,7 @@
 import ast
 import re
 import symtable
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from IPython.core.inputtransformer2 import TransformerManager
@@ -12,21 +12,34 @@ from nbutils.errors import CourseError
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 _PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
-_NOT_FOLLOWED = {"check", "display", "get_ipython"}  # the worker has stand-ins for these
+NOT_FOLLOWED = {"check", "check_piece", "display", "get_ipython"}  # marking has stand-ins for these
 
 
 @dataclass(frozen=True)
 class _Statement:
     cell: int
-    source: str
+    source: str  # as Python would write it
+    text: str  # as the student did, with its comments
     defines: frozenset[str]
     reads: frozenset[str]
     stands_alone: bool  # an import or a definition; anything else may rest on the rest of its cell
     blank: bool  # an exercise as it was handed out
 
 
-def _statement(node: ast.stmt, cell: int) -> _Statement:
-    source = ast.unparse(node)
+def is_blank(node: ast.stmt) -> bool:
+    """Whether a function, or every method of a class, only raises NotImplementedError."""
+    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return False
+    body = node.body[ast.get_docstring(node) is not None :]
+    if isinstance(node, ast.ClassDef):
+        return bool(body) and all(map(is_blank, body))
+    return [*map(ast.unparse, body)] == ["raise NotImplementedError"]
+
+
+def _statement(node: ast.stmt, cell: int, lines: list[str]) -> _Statement:
+    source = text = ast.unparse(node)
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        text = "\n".join(lines[min(part.lineno for part in [node, *node.decorator_list]) - 1 : node.end_lineno])
     tables = [top := symtable.symtable(source, "cell", "exec")]
     for table in tables:
         tables += table.get_children()
@@ -34,8 +47,8 @@ def _statement(node: ast.stmt, cell: int) -> _Statement:
     if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
         defines = {"*"}
     reads = {s.get_name() for table in tables for s in table.get_symbols() if s.is_global() and s.is_referenced()}
-    blank = isinstance(node, ast.FunctionDef) and source.endswith("):\n    raise NotImplementedError")
-    return _Statement(cell, source, frozenset(defines), frozenset(reads), isinstance(node, _DEFINITIONS), blank)
+    alone = isinstance(node, _DEFINITIONS)
+    return _Statement(cell, source, text, frozenset(defines), frozenset(reads), alone, is_blank(node))
 
 
 class StudentCode:
@@ -45,32 +58,46 @@ class StudentCode:
         for number, source in enumerate(cells):
             try:
                 python = TransformerManager().transform_cell(re.sub(r"\A\s*%%(time|capture)\b.*", "", source))
-                self.statements += [_statement(node, number) for node in ast.parse(python).body]
+                self.statements += [_statement(node, number, python.split("\n")) for node in ast.parse(python).body]
             except _PARSE_ERRORS as error:
                 self.broken[number] = source, f"{type(error).__name__}: {error}"
 
-    def needed_for(self, name: str) -> list[str]:
-        """The last definition of `name`, with what stands above it in its cell and what it reads from anywhere."""
+    def needed_for(self, name: str, given: Mapping[str, str] | None = None, whole_cell: bool = True) -> list[str]:
+        """The last definition of `name`, with what it reads from anywhere, and what stands above it in its cell.
+
+        `given` has the import that takes the place of the student's version, for each of the lesson's pieces.
+        """
+        given = {other: line for other, line in (given or {}).items() if other != name}
         # `coverage = coverage(words)` is a use of the answer, and no new version of it.
         versions = [s for s in self.statements if name in s.defines and (s.stands_alone or name not in s.reads)]
         written = [statement for statement in versions if not statement.blank]
-        errors = [error for source, error in self.broken.values() if re.search(rf"\bdef\s+{name}\b", source)]
-        if errors and not written:
-            raise CourseError(f"Not yet: the cell of {name} cannot be run. {errors[-1]}")
+        self._refuse_broken(name, written, f"the cell of {name}")
         if not versions:
             raise CourseError(f"Missing: no cell defines {name}.")
         answer = (written or versions)[-1]
-        checked_in = max([answer.cell, *(s.cell for s in self.statements if s.source == f"check({name})")])
+        checks = (f"check({name})", f"{name} = check_piece({name})")
+        checked_in = max([answer.cell, *(s.cell for s in self.statements if s.source in checks)])
 
         chosen = [answer, *(s for s in self.statements if "*" in s.defines)]
         for statement in chosen:
             # A function's body sees a name as it stands when the answer is checked; other code, as it stands then.
             cell = max(statement.cell, checked_in) if statement.stands_alone else statement.cell
-            for read in sorted(statement.reads - _NOT_FOLLOWED - {name}):
-                chosen += [needed for needed in self._making(read, statement, cell) if needed not in chosen]
+            for read in sorted(statement.reads - NOT_FOLLOWED - {name} - given.keys()):
+                making = self._making(read, statement, cell)
+                self._refuse_broken(read, making, f"{name} uses {read}, whose cell", cell if making else None)
+                chosen += [needed for needed in making if needed not in chosen]
         # What these read is not followed, since a student's trial may well read the lesson's trained model.
-        above = [s for s in self.statements[: self.statements.index(answer)] if s.cell == answer.cell]
-        return [statement.source for statement in self.statements if statement in chosen or statement in above]
+        above = [s for s in self.statements[: self.statements.index(answer)] if s.cell == answer.cell and whole_cell]
+        own = [s.text for s in self.statements if s in chosen or (s in above and not s.defines & given.keys())]
+        return [line for other, line in given.items() if any(other in s.reads for s in chosen)] + own
+
+    def _refuse_broken(self, name: str, good: list[_Statement], subject: str, until: int | None = None) -> None:
+        """If the last cell to define a name cannot be read, say so, and do not fall back on an older version."""
+        defining = rf"(?m)\b(?:def|class)\s+{name}\b|^{name}\s*=(?!=|\s*check_piece)|^(?:from .*)?import .*\b{name}\b"
+        for cell, (source, error) in reversed(self.broken.items()):
+            later = all(statement.cell < cell for statement in good) and (until is None or cell <= until)
+            if later and re.search(defining, source):
+                raise CourseError(f"Not yet: {subject} cannot be run. {error}")
 
     def _making(self, name: str, reader: _Statement, cell: int) -> list[_Statement]:
         """The last statement to define `name` by that cell, or else the first. A value comes with what may fill it."""

@@ -144,7 +144,7 @@ def _drawn_failure(name: str, outcome: Outcome, right: Outcome) -> tuple[str, st
             difference = "has other numbers than it should" if shown(got) == shown(wanted) else difference
             return f"In {doing}, {theirs['what']} {difference}.", theirs["advice"] or general_advice(got, wanted)
     if "raised" in outcome:
-        return f"{outcome['doing']} raised {outcome['raised']}" + f", at `{outcome['line']}`." * bool(
+        return f"{outcome['doing']} raised {outcome['raised']}" + f"\nThe line was: {outcome['line']}" * bool(
             outcome["line"]
         ), ""
     return f"{outcome['doing'] or name} breaks a rule of the task.", outcome.get("refused", "")
@@ -167,7 +167,9 @@ def judge(name: str, outcomes: Sequence[Outcome], seed: int | None = None) -> tu
         telling = [wrong[0], *[draw for draw in drawn if not SIZES[draw[1]]][: SIZES.count(0)]]
         slips = (slip for slip in check.slips if all(_agree(drawn[d], _expected(name, *d, slip)) for d in telling))
         advice = next(slips, advice)
-        failures = [(failures[0][0], advice) if failures else (failure, advice)]
+        if not failures:  # the advice comes first, since a drawn case is long
+            return False, "Not yet: " + "\n".join(filter(None, [advice, failure]))
+        failures = [(failures[0][0], advice)]
     if not failures:
         return True, f"Correct: {name} passes all {len(outcomes)} cases."
     failure, advice = next((failure for failure in failures if failure[1]), failures[0])

@@ -1,6 +1,7 @@
 """Takes lessons through papermill, and judges each."""
 
 import logging
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -8,8 +9,10 @@ from contextlib import chdir
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from nbutils.course.parameters import assigned_names, convert, refuse_unknown
+from nbutils.course.saved_pieces import FOLDER_VARIABLE
 from nbutils.errors import CourseError
 from nbutils.files import sole_use
 from nbutils.tools.children import watching_children
@@ -92,7 +95,8 @@ def _execute(lesson: Path, parameters: dict[str, Any], out: Path, result: Result
     source, executed, started = lesson.resolve(), out.resolve() / lesson.name, time.perf_counter()
     executed.unlink(missing_ok=True)
     try:
-        with chdir(out):  # papermill stores the output's path, and cannot write a name that the locale cannot spell
+        # papermill stores the output's path, and cannot write a name that the locale cannot spell.
+        with chdir(out), patch.dict(os.environ, {FOLDER_VARIABLE: str(source.parent)}):
             papermill.execute_notebook(
                 source,
                 lesson.name,

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from nbutils.swapping import originals, stands_in
 from nbutils.text import EOS, PAD, SOS
 from nbutils.training.tensor_files import copy_weights, load_weights
 from nbutils.transformer import attention, layers, masks, positions, stacks
@@ -31,6 +32,12 @@ def _keeps(module: nn.Module, name: str, method: Any) -> bool:
     return not hooked and getattr(getattr(module, name, None), "__func__", None) is method
 
 
+def _stock(module: nn.Module, name: str, method: Any) -> bool:
+    """A learner's piece counts as the package's, since it has passed as equal to it."""
+    return _keeps(module, name, getattr(type(module), name, method) if stands_in(type(module)) else method)
+
+
+@originals()
 def is_patched() -> bool:
     """Whether one of the stock methods or functions has itself been replaced, in this process."""
     methods = [(Seq2Seq, *each) for each in _METHODS.items()] + [(kind, "forward", f) for kind, f in _FORWARDS.items()]
@@ -46,8 +53,8 @@ def is_stock(model: nn.Module) -> bool:
     """No block of another class, no replaced method and no hook. It errs towards False."""
     parts = (part for part in model.modules() if part is not model)
     return (
-        all(_keeps(model, name, method) for name, method in _METHODS.items())
-        and all(_keeps(part, "forward", _FORWARDS.get(type(part), NotImplemented)) for part in parts)
+        all(_stock(model, name, method) for name, method in _METHODS.items())
+        and all(_stock(part, "forward", _FORWARDS.get(type(part), NotImplemented)) for part in parts)
         and not is_patched()
     )
 
@@ -57,7 +64,7 @@ class Uncached:
 
     def __init__(self, model: Seq2Seq, source: Tensor) -> None:
         self.model, self.source, self.written = model, source, source[:, :0]
-        self.memory = model.encode(source) if _keeps(model, "forward", _METHODS["forward"]) else None
+        self.memory = model.encode(source) if _stock(model, "forward", _METHODS["forward"]) else None
 
     @classmethod
     def unless_stock(cls, model: Seq2Seq, source: Tensor) -> "Uncached | None":
@@ -96,8 +103,10 @@ def builder_record(model: Seq2Seq, sizes: tuple[int, int]) -> dict[str, Any] | N
     weights, length = copy_weights(model), model.settings.max_length
     with torch.random.fork_rng(devices=[]):  # saving must not change the run's dropout
         with suppress(Exception):  # whatever a learner's model raises here, its weights must still be saved
-            load_weights(stock := Seq2Seq(*sizes, model.settings).to(next(model.parameters()).device), weights)
-            ours, theirs = probe(model, sizes, length), probe(stock, sizes, length)
+            with originals():
+                load_weights(stock := Seq2Seq(*sizes, model.settings).to(next(model.parameters()).device), weights)
+                theirs = probe(stock, sizes, length)
+            ours = probe(model, sizes, length)
             if not is_patched() and torch.allclose(ours, theirs, atol=1e-3, equal_nan=True):
                 return None
         with suppress(Exception):

@@ -253,3 +253,31 @@ def test_the_commands(nbutils, tmp_path):
     work = study(path := tmp_path / "notebooks" / NAME)
     assert Path(nbutils("restore", "02", cwd=tmp_path).stdout.strip()).samefile(path)
     assert_restored(path, read_notebook(MASTER), work)
+
+
+def test_the_build_edition_has_its_own_folder_and_keeps_what_was_built(course, lab):
+    assert "tree/work-build/00_start" in lab(build=True)[0] and not (course / "work").exists()
+    notebook = read_notebook(path := course / "work-build" / NAME)
+    fresh, (first, *_, last) = sources(path), tagged(notebook, "piece")
+    first.source = first.source.replace("raise", "# next: the mask\n    raise")
+    last.source = last.source.replace("raise NotImplementedError", "pass")
+    notebook.cells = [cell for cell in notebook.cells if cell.id not in ("code-causal_mask", "task-join_heads")]
+    write_notebook(path, notebook)
+    before = path.read_bytes()
+    assert "changed" not in lab(build=True)[1] and path.read_bytes() == before
+    assert restore("02") == path
+    assert [new for old, new in zip(fresh, sources(path), strict=True) if old != new] == [first.source, last.source]
+    lab()
+    assert restore("02") == course / "work" / NAME and restore("02", build=True) == path
+    assert not tagged(read_notebook(course / "work" / NAME), "piece")
+    with pytest.raises(CourseError, match="choose one"):
+        lab(build=True, edit_masters=True)
+
+
+def test_a_build_handout_is_restored_as_one(tmp_path):
+    write_student_copies([MASTER], tmp_path, build=True)
+    fresh, notebook = sources(path := tmp_path / NAME), read_notebook(tmp_path / NAME)
+    del notebook.cells[5:12]
+    write_notebook(path, notebook)
+    assert write_student_copies([MASTER], tmp_path, build=True) == [path]
+    assert sources(restore(str(path))) == fresh

@@ -42,6 +42,7 @@ def all_pieces() -> dict[str, Piece]:
     return {piece.right.__name__: piece for lesson in lessons for piece in getattr(lesson, "PIECES", [])}
 
 
-def pieces_of(lesson: str) -> list[str]:
-    """`lesson` begins with its number."""
-    return [name for name, piece in all_pieces().items() if piece.lesson == lesson[:2]]
+def pieces_of(lesson: str) -> dict[str, str]:
+    """Each with the line that imports the package's version. `lesson` begins with its number."""
+    pieces = {name: piece.right for name, piece in all_pieces().items() if piece.lesson == lesson[:2]}
+    return {name: f"from {right.__module__} import {name}" for name, right in pieces.items()}
