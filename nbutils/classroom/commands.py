@@ -1,6 +1,5 @@
 """The commands that copy, restore, export and mark lessons. Heavy imports stay inside them, so that --help is quick."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -59,20 +58,28 @@ def site(out: Out, solutions: Annotated[bool, Option(help="Whether to keep the f
 def grade(
     paths: Annotated[list[Path], Argument(help="Notebooks, folders with a subfolder for each student, or zips.")],
     out: Out = Path("runs", "grades"),
-    seconds: Annotated[float, Option(min=0.1, help="The time limit for each exercise.")] = 10,
+    seconds: Annotated[float, Option(min=0.1, help="The limit for each exercise, not counting waits for a core.")] = 10,
     encoding: Encoding = None,
+    class_list: Annotated[
+        Path | None, Option(metavar="FILE", help="The students: a name on each line, or a table with a header.")
+    ] = None,
 ) -> None:
     """Mark students' notebooks. This runs their code as you: it is no sandbox."""
     from nbutils.classroom import grading
+    from nbutils.classroom.class_list import read_class_list
 
-    grades = grading.grade(paths, out, seconds)
+    grades = grading.grade(paths, out, seconds, read_class_list(class_list) if class_list else None)
     for each in grades:
-        if each.problem:
-            log.warning(f"{each.student}: {each.problem}")
-    for (name, lesson), count in Counter((each.student, each.lesson) for each in grades if each.lesson).items():
-        if count > 1:
-            log.warning(f"{name} has {count} rows for {lesson}. If that is a folder of students, name it as a path.")
-    log.warning(f"Submissions marked: {len(grades)}. Feedback is in {out / 'feedback'}")
+        if each.note not in ("", grading.NOTHING):
+            advice = (
+                " If that is a folder of students, name it as a path." if each.passed_over and not class_list else ""
+            )
+            log.warning(f"{each.student}: {each.note}{advice}")
+    if strays := sum(bool(each.doubt) for each in grades):
+        log.warning(f"Files given to no student: {strays}. Their marks are in {out / 'unmatched.csv'}")
+    if missing := sum(each.problem == grading.NOTHING for each in grades):
+        log.warning(f"Rows with nothing handed in: {missing}.")
+    log.warning(f"Submissions marked: {len(grades) - missing}. Feedback is in {out / 'feedback'}")
     print(out / "grades.csv")
 
 

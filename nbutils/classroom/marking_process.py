@@ -9,7 +9,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,11 +17,11 @@ from typing import Any
 
 import psutil
 
+from nbutils.classroom.marking_limits import Watch
 from nbutils.course.exercises import attempt, judge
 from nbutils.errors import CourseError
 from nbutils.files import write_atomically
 
-MAX_MEMORY = 2 * 10**9
 _MAX_FILE = 10**8
 _START_SECONDS = 300  # for loading PyTorch, which is not the student's doing
 
@@ -48,53 +47,27 @@ def _until_it_ends(answers: Mapping[str, Sequence[str]], scratch: Path, seconds:
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    verdicts = {}
-    family: set[psutil.Process] = set()  # remembered, because Windows has no process group to kill
+    verdicts: dict[str, tuple[bool, str]] = {}
+    watch = Watch(process)
     try:
-        if trouble := _wait_for(scratch / "ready", process, family, _START_SECONDS):
+        if trouble := watch.wait_for(scratch / "ready", _START_SECONDS):
             raise CourseError(f"Marking could not start: its process {trouble}.")
+        threads = watch.threads
         for name in answers:
-            if trouble := _wait_for(scratch / f"{name}.json", process, family, seconds):
-                verdicts[name] = False, f"Not yet: {name} {trouble}."
+            if trouble := watch.wait_for(scratch / f"{name}.json", seconds):
+                # An earlier answer may have left memory, a thread or a process behind: then this one is tried afresh.
+                if not verdicts or (trouble.startswith("did not finish") and watch.threads <= threads):
+                    verdicts[name] = False, f"Not yet: {name} {trouble}."
                 break
             verdicts[name] = _verdict(name, scratch / f"{name}.json")
     finally:
+        watch.kill()  # Windows has no process group
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
-        _memory(process, family)
-        for member in family:
-            with suppress(psutil.Error):
-                member.kill()
         process.kill()
         process.wait()
     return verdicts
-
-
-def _memory(process: subprocess.Popen, family: set[psutil.Process]) -> int:
-    """Its own and its descendants', who join `family`. On Windows, .venv's Python only starts the real one."""
-    size = 0
-    with suppress(psutil.Error):
-        if process.poll() is None:
-            family.update(running := [root := psutil.Process(process.pid), *root.children(recursive=True)])
-            size = sum(member.memory_info().rss for member in running)
-    return size
-
-
-def _wait_for(path: Path, process: subprocess.Popen, family: set[psutil.Process], seconds: float) -> str | None:
-    """None once the file is there, or else what went wrong."""
-    deadline = time.monotonic() + seconds
-    while True:
-        ended = process.poll() is not None  # asked first, since it may write the file and then end
-        if path.exists():
-            return None
-        if ended:
-            return "made Python crash or exit"
-        if time.monotonic() > deadline:
-            return f"did not finish within {seconds:g} seconds"
-        if _memory(process, family) > MAX_MEMORY:
-            return f"took more than {MAX_MEMORY // 10**9} GB of memory"
-        time.sleep(0.02)
 
 
 def _verdict(name: str, path: Path) -> tuple[bool, str]:

@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from nbutils.classroom.class_list import ClassList
+from nbutils.classroom.naming import Naming, Parts, is_notebook
 from nbutils.errors import CourseError
 from nbutils.readers.text_files import decode
 
@@ -20,17 +22,11 @@ MAX_BYTES = 50_000_000  # of a notebook, or of a zip inside a zip
 _ZIP_DEPTH = 2  # a platform's zip may hold each student's own
 _UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 _CLUTTER = re.compile(r"\..*|__MACOSX|__pycache__|before-restore|Thumbs\.db|desktop\.ini")
-# How Moodle, Blackboard and Canvas name a submission. The groups are the student, and a number that tells two apart.
-_PLATFORMS = [
-    r"(.+?)_(\d+)_assignsubmission_.*",
-    r"[^_]+_(.+)_attempt_\d{4}(?:-\d\d){5}().*",
-    r"([^_\d]+?)_(?:LATE_|late_)?(\d{3,})_\d{4,}_.+",
-]
 
 
 @dataclass(frozen=True)
 class File:
-    parts: tuple[str, ...]  # its path, from the folder or zip that was named
+    parts: Parts
     open: Callable[[], IO[bytes]]
 
     def read(self) -> bytes:
@@ -48,26 +44,46 @@ class File:
 class Submission:
     student: str
     file: File | None  # None if the student handed in no notebook
+    doubt: str = ""  # why it is given to nobody on the class list; `student` is then its path
 
     def code(self) -> list[str]:
         """The source of each code cell, and nothing else: outputs, tags and the schema's finer points are ignored."""
         if self.file is None:
             raise CourseError("No notebook (.ipynb) was handed in.")
         try:
-            cells = json.loads(decode(self.file.read(), self.file.parts[-1]))["cells"]
+            content = self.file.read()
+            try:
+                cells = json.loads(content)["cells"]  # as Jupyter wrote it, whatever the class list's --encoding
+            except UnicodeDecodeError:
+                cells = json.loads(decode(content, self.file.parts[-1]))["cells"]
             return ["".join(cell.get("source", "")) for cell in cells if cell.get("cell_type") == "code"]
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise CourseError(f"{self.file.parts[-1]} is not a readable notebook.") from error
 
 
-def find_submissions(paths: Sequence[Path], lessons: Sequence[str], leave_out: Path) -> list[Submission]:
-    """One for each notebook, and one for each student who has none. `lessons` are the lessons' names."""
-    named = [_in_path(path, leave_out.resolve()) for path in dict.fromkeys(path.resolve() for path in paths)]
+def find_submissions(
+    paths: Sequence[Path], lessons: Sequence[str], leave_out: Path, class_list: ClassList | None = None
+) -> list[Submission]:
+    """One for each notebook, and one for each student who has only other files. `lessons` are the lessons' names."""
+    places = dict.fromkeys(path.resolve() for path in paths)
+    named = [_in_path(path, leave_out.resolve(), Naming(lessons)) for path in places]
+    naming = Naming(lessons, {part for _, files in named for file in files for part in file.parts})
+    submissions = _listed(named, naming, class_list) if class_list else _guessed(named, naming)
+    if not any(submission.file for submission in submissions):
+        raise CourseError(f"There is no notebook in {', '.join(map(str, paths))}.")
+    return submissions
+
+
+def _guessed(named: Sequence[tuple[str, list[File]]], naming: Naming) -> list[Submission]:
     found = [
-        (container, owner, file) for container, files in named for owner, file in _owners(files, container, lessons)
+        (container, owner, file)
+        for container, files in named
+        for owner, file in zip(naming.owners([file.parts for file in files], container), files, strict=True)
+        if owner
     ]
     # With ann/homework.ipynb and bo/homework.ipynb, the file's name alone would make the two one student.
-    loose: Counter[object] = Counter((owner, file.parts) for _, owner, file in found if len(file.parts) == 1)
+    places = {(owner, file.parts, container) for container, owner, file in found if len(file.parts) == 1}
+    loose = Counter((owner, parts) for owner, parts, _ in places)
     owned = [
         ((f"{container}/{owner[0]}", "") if loose[owner, file.parts] > 1 else owner, file)
         for container, owner, file in found
@@ -77,23 +93,45 @@ def find_submissions(paths: Sequence[Path], lessons: Sequence[str], leave_out: P
     for name, number in sorted(owners):
         student = f"{name} ({number})" if number and [other for other, _ in owners].count(name) > 1 else name
         files = [file for owner, file in owned if owner == (name, number)]
-        notebooks = [file for file in files if file.parts[-1].lower().endswith(".ipynb")]
-        notebooks = notebooks or [file for file in files if ".ipynb" in file.parts[-1].lower()]  # as in .ipynb.txt
-        submissions += [Submission(student, file) for file in notebooks] or [Submission(student, None)]
-    if not any(submission.file for submission in submissions):
-        raise CourseError(f"There is no notebook in {', '.join(map(str, paths))}.")
+        submissions += [Submission(student, file) for file in _notebooks(files)] or [Submission(student, None)]
     return submissions
 
 
-def _in_path(path: Path, leave_out: Path) -> tuple[str, list[File]]:
+def _listed(named: Sequence[tuple[str, list[File]]], naming: Naming, class_list: ClassList) -> list[Submission]:
+    owned: dict[str, list[File]] = defaultdict(list)
+    strays = []
+    for container, files in named:
+        paths = [file.parts for file in files]
+        guesses = naming.owners(paths, container)
+        with_notebook = {guess for guess, parts in zip(guesses, paths, strict=True) if is_notebook(parts)}
+        for file, guess, (names, sure) in zip(files, guesses, class_list.whose(paths, container, naming), strict=True):
+            if sure:
+                owned[names[0]].append(file)
+            elif is_notebook(file.parts) or (file.parts[-1] and guess not in with_notebook):
+                doubt = f"It may be the work of {' or '.join(names)}." if names else "It names nobody on the list."
+                path = "/".join((container, *file.parts))
+                strays.append(Submission(path, file if is_notebook(file.parts) else None, doubt))
+    handed_in = {name: _notebooks(files) for name, files in owned.items() if any(file.parts[-1] for file in files)}
+    return [Submission(name, file) for name, files in handed_in.items() for file in files or [None]] + strays
+
+
+def _notebooks(files: Sequence[File]) -> list[File | None]:
+    """Such as a.ipynb.txt count only where there is no better."""
+    plain: list[File | None] = [file for file in files if file.parts[-1].lower().endswith(".ipynb")]
+    return plain or [file for file in files if is_notebook(file.parts)]
+
+
+def _in_path(path: Path, leave_out: Path, naming: Naming) -> tuple[str, list[File]]:
     """The name of what holds the files, and the files."""
+    folder = path if path.is_dir() else path.parent
+    holder = next((part for part in reversed(folder.parts[1:]) if not naming.names_a_lesson(part)), folder.name)
     if path.is_dir():
-        return path.name, list(_in_folder(path, (), leave_out))
+        return holder, list(_in_folder(path, (), leave_out))
     if not path.exists():
         raise CourseError(f"There is no file or folder {path}.")
     if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
         return path.stem, list(_in_zip(path, (), _ZIP_DEPTH))
-    return path.parent.name, [File((path.name,), partial(io.FileIO, path))]
+    return holder, [File((path.name,), partial(io.FileIO, path))]
 
 
 def _in_folder(folder: Path, parts: tuple[str, ...], leave_out: Path) -> Iterator[File]:
@@ -140,32 +178,3 @@ def _unzipped(file: File, depth: int) -> list[File]:
         return list(_in_zip(io.BytesIO(file.read()), (*file.parts[:-1], file.parts[-1][:-4]), depth)) or [file]
     except CourseError:
         return [file]
-
-
-def _owners(files: list[File], container: str, lessons: Sequence[str]) -> list[tuple[tuple[str, str], File]]:
-    """A file belongs to its top folder, or if it is loose, to its own name. A folder around everyone is passed over."""
-    top = 0
-    for depth in range(max((len(file.parts) for file in files), default=0)):
-        inside = [file.parts[depth:] for file in files if any(file.parts[depth:])]
-        around = {file.parts[:depth] for file in files if any(file.parts[depth:])}
-        if len(around) != 1 or any(_by_platform(name) for name in min(around)):
-            break
-        if len({_owner(parts, "", lessons) for parts in inside if ".ipynb" in parts[-1].lower()}) > 1:
-            top = depth
-            break
-    files = [file for file in files if any(file.parts[top:])]
-    return [(_owner(f.parts[top:], (container, *f.parts)[top], lessons), f) for f in files]
-
-
-def _by_platform(name: str) -> tuple[str, str] | None:
-    return next(((found[1], found[2]) for pattern in _PLATFORMS if (found := re.fullmatch(pattern, name))), None)
-
-
-def _owner(parts: tuple[str, ...], container: str, lessons: Sequence[str]) -> tuple[str, str]:
-    if owner := next(filter(None, map(_by_platform, parts)), None):
-        return owner
-    if len(parts) > 1:
-        return parts[0], ""
-    name = re.sub(r"(?i)\.ipynb.*|\.\w+$", "", parts[0])
-    name = re.sub(rf"[ _-]*(?:{'|'.join(map(re.escape, lessons))})(?: ?\(\d+\)|-Copy\d+)?[ _-]*", " ", name).strip()
-    return (name, "") if name else _by_platform(container) or (container, "")
