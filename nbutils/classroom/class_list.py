@@ -19,15 +19,17 @@ from nbutils.readers.unpacking import File, files_at
 _COLUMNS = {
     "last": "lastname|surname|familyname|姓氏?",
     "first": "firstname|givenname|名字?",
-    "name": "(students?|full|sortable|display|english|chinese)?names?|students?|([学學]生)?姓名|[学學]生|[中英]文名|拼音",
-    "number": "student(id|no|num|number)|sisuserid|idnumber|(matric|roll|registration)(no|number)|[学學][籍工]?[号號]"
-    "|[学學]生(id|[编編][号號])",
+    "name": "(students?|full|sortable|display|english|chinese)?names?|students?"
+    "|([学學]生)?姓名|[学學]生|[中英]文名|拼音",
+    "number": "student(id|no|num|number)|sisuserid|idnumber|(matric|roll|registration)(no|number)"
+    "|[学學][籍工]?[号號]|[学學]生(id|[编編][号號])",
     "login": "(sis)?login(id|name)?|user(name|id)?|netid|account|用[户戶]名|使用者名稱|[账帐帳][号號]|登录(名|id)",
     "email": "(student)?e?mail(address)?|([电電]子)?[邮郵][箱件](地址)?",
     "id": "(canvas)?id|number|[编編][号號]",
 }
 _NO_STUDENT = re.compile(  # what a gradebook lists among them
-    r"(?i)points possible|student, test|test student|.*_previewuser|total|可能的?得?分数?|满分|测试学生|学生, 测试|[合总]计"
+    r"(?i)points possible|student, test|test student|.*_previewuser|total"
+    "|可能的?得?分数?|满分|测试学生|学生, 测试|[合总]计"
 )
 _HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
 # A long number is a word even beside letters, and a short one is not: alee2 is not alee.

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from nbutils.classroom.answers import StudentCode
 from nbutils.classroom.class_list import ClassList
 from nbutils.classroom.marking_process import try_answers
+from nbutils.classroom.marking_starts import starter
 from nbutils.classroom.submissions import Submission, find_submissions
 from nbutils.errors import CourseError
 from nbutils.files import as_csv, write_atomically
@@ -55,7 +56,7 @@ def grade(paths: Sequence[Path], out: Path, seconds: float, class_list: ClassLis
     submissions = find_submissions(paths, list(exercises), out, class_list)
     out.mkdir(parents=True, exist_ok=True)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with ThreadPoolExecutor(min(cores, _MOST_PROCESSES)) as pool:
+    with starter.many(), ThreadPoolExecutor(min(cores, _MOST_PROCESSES)) as pool:
         marked = pool.map(partial(_mark, exercises=exercises, seconds=seconds), submissions)
         grades = list(tqdm(marked, "Marking", len(submissions), disable=None))
 

@@ -1,6 +1,5 @@
 """The time and memory that an answer takes, with all that it starts. Time spent waiting for a core is not its own."""
 
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -19,9 +18,9 @@ _GIVE_UP = 100  # times the limit, by the wall clock: a disk may never answer
 class Watch:
     """Over a process and its descendants. On Windows, .venv's Python only starts the real one."""
 
-    def __init__(self, process: subprocess.Popen) -> None:
+    def __init__(self, process: psutil.Process) -> None:
         self.process = process
-        self._family: dict[psutil.Process, float] = {}  # with its CPU time; kept, since an orphan is nobody's child
+        self._family = {process: 0.0}  # with each one's CPU time; kept, since an orphan is nobody's child
         self._cpu = 0.0
         self.memory = self.threads = 0
 
@@ -31,7 +30,7 @@ class Watch:
         started, cpu_at_start, slept = time.monotonic(), self._cpu, 0.0
         last, cpu_at_last = started, self._cpu
         for turn in count(1):
-            ended = self.process.poll() is not None  # asked first, since it may write the file and then end
+            ended = self._has_ended()  # asked first, since it may write the file and then end
             if path.exists():
                 break
             if ended:
@@ -54,11 +53,18 @@ class Watch:
         for member in self._family:
             with suppress(psutil.Error):
                 member.kill()
+        if isinstance(self.process, psutil.Popen):  # a copy is waited for by its original
+            self.process.wait()
+
+    def _has_ended(self) -> bool:
+        with suppress(psutil.Error):
+            return not self.process.is_running() or self.process.status() == psutil.STATUS_ZOMBIE
+        return True
 
     def _look(self, for_children: bool) -> None:
-        if for_children and self.process.poll() is None:
+        if for_children:
             with suppress(psutil.Error):
-                for member in [root := psutil.Process(self.process.pid), *root.children(recursive=True)]:
+                for member in self.process.children(recursive=True):
                     self._family.setdefault(member, 0.0)
         self.memory = self.threads = 0
         of_living = 0.0  # with that of the children they have waited for, where the system keeps it

@@ -6,7 +6,6 @@ The process only reports what each answer returned. Whether that is right is dec
 import json
 import os
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Mapping, Sequence
@@ -18,11 +17,13 @@ from typing import Any
 import psutil
 
 from nbutils.classroom.marking_limits import Watch
+from nbutils.classroom.marking_starts import starter
 from nbutils.course.exercises import attempt, judge
 from nbutils.errors import CourseError
 from nbutils.files import write_atomically
 
 _MAX_FILE = 10**8
+_OWN_THREADS = 2  # the main one and `_end_with`
 _START_SECONDS = 300  # for loading PyTorch, which is not the student's doing
 
 
@@ -38,25 +39,16 @@ def try_answers(answers: Mapping[str, Sequence[str]], seconds: float) -> dict[st
 def _until_it_ends(answers: Mapping[str, Sequence[str]], scratch: Path, seconds: float) -> dict[str, tuple[bool, str]]:
     write_atomically(scratch / "answers.json", json.dumps(answers))
     (scratch / "work").mkdir()
-    process = subprocess.Popen(
-        [sys.executable, "-m", __name__, scratch, str(os.getpid())],
-        cwd=scratch / "work",
-        env=os.environ | {"OMP_NUM_THREADS": "1", "MPLBACKEND": "agg", "PYTHONUTF8": "1"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+    process = starter.start(__name__, [str(scratch), str(os.getpid())], scratch / "work")
     verdicts: dict[str, tuple[bool, str]] = {}
     watch = Watch(process)
     try:
         if trouble := watch.wait_for(scratch / "ready", _START_SECONDS):
             raise CourseError(f"Marking could not start: its process {trouble}.")
-        threads = watch.threads
         for name in answers:
             if trouble := watch.wait_for(scratch / f"{name}.json", seconds):
                 # An earlier answer may have left memory, a thread or a process behind: then this one is tried afresh.
-                if not verdicts or (trouble.startswith("did not finish") and watch.threads <= threads):
+                if not verdicts or (trouble.startswith("did not finish") and watch.threads <= _OWN_THREADS):
                     verdicts[name] = False, f"Not yet: {name} {trouble}."
                 break
             verdicts[name] = _verdict(name, scratch / f"{name}.json")
@@ -65,8 +57,6 @@ def _until_it_ends(answers: Mapping[str, Sequence[str]], scratch: Path, seconds:
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
-        process.kill()
-        process.wait()
     return verdicts
 
 
@@ -117,5 +107,9 @@ def _work(scratch: Path, marker: int) -> None:
         write_atomically(scratch / f"{name}.json", json.dumps(report))
 
 
+def main(scratch: str, marker: str) -> None:
+    _work(Path(scratch), int(marker))
+
+
 if __name__ == "__main__":
-    _work(Path(sys.argv[1]), int(sys.argv[2]))
+    main(*sys.argv[1:])

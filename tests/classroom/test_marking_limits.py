@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from nbutils.classroom import marking_limits
@@ -24,13 +25,12 @@ def start(tmp_path):
     watches = []
 
     def started(code):
-        watches.append(Watch(subprocess.Popen([*PYTHON, code], cwd=tmp_path, stdout=subprocess.DEVNULL)))
+        watches.append(Watch(psutil.Popen([*PYTHON, code], cwd=tmp_path, stdout=subprocess.DEVNULL)))
         return watches[-1]
 
     yield started
     for watch in watches:
         watch.kill()
-        watch.process.wait()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pins its processes to one core")
