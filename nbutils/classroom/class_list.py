@@ -85,7 +85,10 @@ class ClassList:
             texts.append(naming.without_course_words(stamp.rest if (stamp := naming.stamp(part)) else part))
             if stamp:
                 canvas = stamp.platform == "Canvas"
-                mentions += self._mentions(stamp.name, any_order=canvas)
+                key = _key(_words(stamp.name))
+                # A platform adds no word to a name: its Li Ming Hua is not the list's Li Ming.
+                if key in self._written or key in self._varied or re.search(rf"[{_HAN}]|\d{{5}}", key):
+                    mentions += self._mentions(stamp.name, any_order=canvas)
                 if canvas and stamp.number and stamp.number in self._written:  # Moodle's is in no gradebook
                     mentions.append(self._written[stamp.number])
         if mentions and len(agreed := set.intersection(*mentions)) == 1:
@@ -171,8 +174,8 @@ def _kind(title: str) -> str:
 
 def _titles(rows: Sequence[Entry]) -> list[int]:
     """How many columns each of the first rows names."""
-    cells = ([] if isinstance(row.value, LeftOut) else row.value for row in rows[:_TITLE_ROWS])
-    return [sum(bool(_kind(cell)) for cell in row) for row in cells]
+    first = (row.value for row in rows[:_TITLE_ROWS])
+    return [0 if isinstance(cells, LeftOut) else sum(bool(_kind(cell)) for cell in cells) for cells in first]
 
 
 def _header_at(rows: Sequence[Entry]) -> int | None:

@@ -94,7 +94,8 @@ class Naming:
             at = [n for n, part in enumerate(parts[:-1]) if part in by_number or self.names_a_lesson(part)]
             below = tuple(part for n, part in enumerate(parts) if at and n > at[0] and n not in at)
             split.append((parts[: at[0]], parts[at[0]], below) if at else (parts, "", ()))
-        names, classes = defaultdict(set), set()
+        names: dict[tuple[Parts, str], set[tuple[str, str]]] = defaultdict(set)
+        classes = set()
         for above, folder, below in split:
             if below and is_notebook(below):
                 names[above, folder] |= {self._owner(below, "")} - {("", "")}

@@ -83,7 +83,7 @@ def _guessed(named: Sequence[tuple[str, list[File]]], naming: Naming) -> list[Su
     ]
     # With ann/homework.ipynb and bo/homework.ipynb, the file's name alone would make the two one student.
     places = {(owner, file.parts, container) for container, owner, file in found if len(file.parts) == 1}
-    loose = Counter((owner, parts) for owner, parts, _ in places)
+    loose: Counter[object] = Counter((owner, parts) for owner, parts, _ in places)
     owned = [
         ((f"{container}/{owner[0]}", "") if loose[owner, file.parts] > 1 else owner, file)
         for container, owner, file in found

@@ -123,6 +123,8 @@ WHEN = "2026-10-01-09-30-00"
         ("2023001李明_555_9912345_a.ipynb", "李明"),
         ("nunezjose_555_link.html", "José Núñez"),
         ("liwei_555_9912345_a.ipynb", None),
+        ("Lee Ann_3_assignsubmission_file_/a.ipynb", "Ann Lee"),
+        ("Li Wei Hua_3_assignsubmission_file_/a.ipynb", None),
         ("Li Wei/a.ipynb", "Li Wei"),
         (f"作业1_2023001_尝试_{WHEN}_a.ipynb", "李明"),
         (f"HW_1_b_s_attempt_{WHEN}_a.ipynb", "Bert"),
