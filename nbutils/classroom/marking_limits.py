@@ -11,7 +11,7 @@ import psutil
 MAX_MEMORY = 2 * 10**9
 _STEP = 0.04  # seconds between two looks
 _SEES_SLEEP = sys.platform == "linux"  # elsewhere, a process that sleeps is "running" too
-_IDLE_SHARE = 0.05  # there, a second with less CPU time than this counts as sleep
+_IDLE_SHARE = 0.01  # there, a second with less CPU time than this counts as sleep
 _GIVE_UP = 100  # times the limit, by the wall clock: a disk may never answer
 
 
