@@ -1,5 +1,6 @@
 """The commands that copy, restore, export and mark lessons. Heavy imports stay inside them, so that --help is quick."""
 
+import secrets
 from pathlib import Path
 from typing import Annotated
 
@@ -64,12 +65,19 @@ def grade(
     class_list: Annotated[
         Path | None, Option(metavar="FILE", help="The students: a name on each line, or a table with a header.")
     ] = None,
+    seed: Annotated[int | None, Option(help="Draws the fresh cases.", show_default="a new one, which is named")] = None,
 ) -> None:
     """Mark students' notebooks. This runs their code as you: it is no sandbox."""
     from nbutils.classroom import grading
     from nbutils.classroom.class_list import read_class_list
 
-    grades = grading.grade(paths, out, seconds, read_class_list(class_list) if class_list else None)
+    drawn = secrets.randbelow(10**6) if seed is None else seed
+    grades = grading.grade(paths, out, seconds, read_class_list(class_list) if class_list else None, drawn)
+    if seed is None:
+        log.warning(f"To mark on the same cases again, give --seed {drawn}")
+    for lesson in sorted({each.lesson for each in grades}):
+        if len({each.out_of for each in grades if each.lesson == lesson}) > 1:
+            log.warning(f"{lesson} was handed in in both editions, so its rows differ in out_of.")
     for each in grades:
         if each.note not in ("", grading.NOTHING):
             advice = (

@@ -1,4 +1,4 @@
-"""Marks submissions, a point for each exercise, and writes the grades and the feedback."""
+"""Marks submissions, a point for each exercise and piece, and writes the grades and the feedback."""
 
 import os
 import re
@@ -12,10 +12,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from nbutils.classroom.class_list import ClassList
+from nbutils.classroom.edition import is_build_edition
 from nbutils.classroom.marking_process import try_answers
 from nbutils.classroom.marking_starts import starter
 from nbutils.classroom.submissions import Submission, find_submissions
 from nbutils.course.answers import StudentCode
+from nbutils.course.exercise_cases import REPLACES
+from nbutils.course.pieces import pieces_of
 from nbutils.errors import CourseError
 from nbutils.files import as_csv, write_atomically
 from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook
@@ -50,14 +53,16 @@ class Grade:
         return " ".join(filter(None, notes))
 
 
-def grade(paths: Sequence[Path], out: Path, seconds: float, class_list: ClassList | None = None) -> list[Grade]:
+def grade(
+    paths: Sequence[Path], out: Path, seconds: float, class_list: ClassList | None = None, seed: int = 0
+) -> list[Grade]:
     """The rows of grades.csv, and then those of unmatched.csv."""
     exercises = {path.stem: exercise_names(read_notebook(path)) for path in find_lessons()}
     submissions = find_submissions(paths, list(exercises), out, class_list)
     out.mkdir(parents=True, exist_ok=True)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with starter.many(), ThreadPoolExecutor(min(cores, _MOST_PROCESSES)) as pool:
-        marked = pool.map(partial(_mark, exercises=exercises, seconds=seconds), submissions)
+        marked = pool.map(partial(_mark, exercises=exercises, seconds=seconds, seed=seed), submissions)
         grades = list(tqdm(marked, "Marking", len(submissions), disable=None))
 
     placed = {each.student for each in grades if each.lesson}
@@ -65,12 +70,15 @@ def grade(paths: Sequence[Path], out: Path, seconds: float, class_list: ClassLis
     for each in grades:
         if each.student not in placed and len(known) == 1:
             each.lesson = min(known)  # what everyone else handed in
+    # What could not be marked is out of as much as most of its lesson, since the build edition has more to answer.
+    sizes = Counter((each.lesson, len(each.verdicts)) for each in grades if each.verdicts)
+    usual = dict(sorted(sizes, key=lambda size: (sizes[size], size)))
     strays = [each for each in grades if each.doubt]
     grades = _one_for_each_lesson([each for each in grades if not each.doubt])
     if class_list:
         grades = [row for each in class_list.students for row in _rows_of(each.name, sorted(known) or [""], grades)]
     for each in grades + strays:
-        each.out_of = len(exercises.get(each.lesson, ()))
+        each.out_of = len(each.verdicts) or usual.get(each.lesson) or len(exercises.get(each.lesson, ()))
     _write_feedback(grades, out / "feedback")
     _write_tables(grades, strays, class_list, out)
     return grades + strays
@@ -100,7 +108,7 @@ def _rows_of(student: str, lessons: Sequence[str], grades: Sequence[Grade]) -> l
     return rows
 
 
-def _mark(submission: Submission, exercises: Mapping[str, Sequence[str]], seconds: float) -> Grade:
+def _mark(submission: Submission, exercises: Mapping[str, Sequence[str]], seconds: float, seed: int) -> Grade:
     result = Grade(submission.student, "/".join(submission.file.parts) if submission.file else "")
     result.doubt = submission.doubt
     result.lesson = next((lesson for lesson in exercises if lesson in result.file), "")
@@ -111,8 +119,10 @@ def _mark(submission: Submission, exercises: Mapping[str, Sequence[str]], second
         return result
 
     # Files get renamed, so what a notebook holds counts for more than what it is called.
-    words = set(re.findall(r"\b(?:def\s+|check\()(\w+)", "\n".join(cells)))
-    found = {lesson: len(words.intersection(names)) for lesson, names in exercises.items()}
+    words = set(re.findall(r"\b(?:def\s+|class\s+|check\(|check_piece\()(\w+)", "\n".join(cells)))
+    build = is_build_edition("\n".join(cells))
+    asked = {lesson: _asked(lesson, names, words, build) for lesson, names in exercises.items()}
+    found = {lesson: len(words.intersection(names)) for lesson, names in asked.items()}
     if max(found.values()) > found.get(result.lesson, 0):
         result.lesson = max(found, key=found.__getitem__)
     if not result.lesson:
@@ -120,14 +130,20 @@ def _mark(submission: Submission, exercises: Mapping[str, Sequence[str]], second
         return result
 
     code, answers = StudentCode(cells), {}
-    for name in exercises[result.lesson]:
+    for name in asked[result.lesson]:
         try:
-            answers[name] = code.needed_for(name)
+            answers[name] = code.needed_for(name, pieces_of(result.lesson) if build else {})
             result.verdicts[name] = False, ""  # keeps the lesson's order
         except CourseError as error:
             result.verdicts[name] = False, str(error)
-    result.verdicts |= try_answers(answers, seconds)
+    result.verdicts |= try_answers(answers, seconds, seed)
     return result
+
+
+def _asked(lesson: str, exercises: Sequence[str], words: set[str], build: bool) -> list[str]:
+    """A copy from before an exercise was replaced is marked on the one that it has."""
+    names = [REPLACES[name] if name not in words and REPLACES.get(name) in words else name for name in exercises]
+    return [*(pieces_of(lesson) if build else ()), *names]
 
 
 def _write_tables(grades: Sequence[Grade], strays: Sequence[Grade], class_list: ClassList | None, out: Path) -> None:
@@ -154,7 +170,8 @@ def _feedback(student: str, grades: Sequence[Grade]) -> str:
     for each in grades:
         lines += ["", f"{each.lesson or 'Unknown lesson'}: {each.score} of {each.out_of}"]
         lines += filter(None, [each.file, each.note])
-        lines += [f"  {number}. {message}" for number, (_, message) in enumerate(each.verdicts.values(), start=1)]
+        messages = [message.replace("\n", "\n     ") for _, message in each.verdicts.values()]
+        lines += [f"  {number}. {message}" for number, message in enumerate(messages, start=1)]
     return "\n".join([*lines, ""])
 
 

@@ -93,7 +93,8 @@ class StudentCode:
 
     def _refuse_broken(self, name: str, good: list[_Statement], subject: str, until: int | None = None) -> None:
         """If the last cell to define a name cannot be read, say so, and do not fall back on an older version."""
-        defining = rf"(?m)\b(?:def|class)\s+{name}\b|^{name}\s*=(?!=|\s*check_piece)|^(?:from .*)?import .*\b{name}\b"
+        defining = rf"(?m)\b(?:def|class)\s+{name}\b|^{name}\s*=(?!=|\s*check_piece)"
+        defining += rf"|^(?:from .*)?import .*\b{name}\b" * (not good)  # a second import is no new version
         for cell, (source, error) in reversed(self.broken.items()):
             later = all(statement.cell < cell for statement in good) and (until is None or cell <= until)
             if later and re.search(defining, source):

@@ -133,11 +133,11 @@ def _weights_advice(got: Any, wanted: Any) -> str:
     return f"Weights are loaded by name and shape: {'; '.join(faults[:4])}{'; and more' * (len(faults) > 4)}."
 
 
-def _drawn_failure(name: str, outcome: Outcome, right: Outcome) -> tuple[str, str]:
+def _drawn_failure(name: str, private: str, outcome: Outcome, right: Outcome) -> tuple[str, str]:
     """What went wrong, and the advice that needs no slip."""
     for ours, theirs in zip(outcome["steps"], right["steps"], strict=False):
         if not same(got := ours["value"], wanted := theirs["value"]):
-            doing = str(ours["doing"])
+            doing = str(ours["doing"]).replace(private, name, 1)
             if theirs["what"] == "the weights":
                 return f"{doing} has other weights than the task names.", _weights_advice(got, wanted)
             difference = f"is {shown(got)}, and should be {shown(wanted)}"
@@ -163,12 +163,14 @@ def judge(name: str, outcomes: Sequence[Outcome], seed: int | None = None) -> tu
     drawn = dict(zip(_draws(name, seed), outcomes[worked:], strict=True))
     wrong = [draw for draw, outcome in drawn.items() if not _agree(outcome, _expected(name, *draw))]
     if check and wrong and not any(advice for _, advice in failures):
-        failure, advice = _drawn_failure(name, drawn[wrong[0]], _expected(name, *wrong[0]))
+        failure, advice = _drawn_failure(name, check.right.__name__, drawn[wrong[0]], _expected(name, *wrong[0]))
         telling = [wrong[0], *[draw for draw in drawn if not SIZES[draw[1]]][: SIZES.count(0)]]
         slips = (slip for slip in check.slips if all(_agree(drawn[d], _expected(name, *d, slip)) for d in telling))
         advice = next(slips, advice)
         if not failures:  # the advice comes first, since a drawn case is long
-            return False, "Not yet: " + "\n".join(filter(None, [advice, failure]))
+            return False, "Not yet: " + "\n".join(
+                filter(None, [advice, failure if name in failure else f"{name}: {failure}"])
+            )
         failures = [(failures[0][0], advice)]
     if not failures:
         return True, f"Correct: {name} passes all {len(outcomes)} cases."

@@ -120,7 +120,7 @@ def table(path):
 @pytest.fixture
 def marked(tmp_path, monkeypatch):
     """Marks a class with no process: here an answer is right if it is there."""
-    monkeypatch.setattr(grading, "try_answers", lambda answers, _: dict.fromkeys(answers, (True, "Correct")))
+    monkeypatch.setattr(grading, "try_answers", lambda answers, *_: dict.fromkeys(answers, (True, "Correct")))
     work = {
         f"李明/{MASKS}.ipynb": notebook("window_mask"),
         f"李明/{MASKS} (1).ipynb": notebook("window_mask", "prefix_mask"),
