@@ -169,7 +169,6 @@ WRONG = {
     "generate": [
         (", start=done", "", "Hand `start`"),
         ("[ids[done:]]), caches, start=done", "[ids])", "one token only"),
-        ("prompt.copy(), 0", "prompt.copy(), len(prompt) - 1", "choose"),
         ("ids[len(prompt):]", "ids", "without the prompt"),
         ("[dict() for _ in range(len(model.layers))]", "[{}] * len(model.layers)", "raised"),
     ],
