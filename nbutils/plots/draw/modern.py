@@ -159,7 +159,7 @@ def low_rank(x: Tensor, w: Tensor, a: Tensor, b: Tensor, scale: float) -> Figure
 
 def to_chat() -> Figure:
     d, question = Drawing(), ["<user>", "2 + 3", "?", "<model>"]
-    stages = {
+    stages: dict[str, list[tuple[list[str], list[str], str]]] = {
         "Pre-training": [([], ["Beijing", "is", "the", "capital", "of", "China", "."], "")],
         "Supervised\nfine-tuning": [(question, ["It is", "5", "<end>"], "")],
         "Preference\ntuning": [
