@@ -36,6 +36,7 @@ MOVED = {
     "nbutils.corpora.text_files": "nbutils.readers.text_files",
     "nbutils.corpora.unpacking": "nbutils.readers.unpacking",
     "nbutils.course.children": "nbutils.tools.children",
+    "nbutils.course.experiments:rounded": "nbutils.training.experiments",
     "nbutils.course.figures": "nbutils.tools.figures",
     "nbutils.course.notebooks": "nbutils.tools.notebooks",
     "nbutils.course.publish": "nbutils.tools.publish",

@@ -86,7 +86,7 @@ def test_the_map_has_the_folders_and_no_new_name_is_public_twice():
         and callable(thing)
         and not home.startswith(module.__name__)
     }
-    assert borrowed == {"Pair", "Spelling", "read_corrections", "read_pairs"}  # released in `corpora`
+    assert borrowed == {"Pair", "Spelling", "read_corrections", "read_experiment", "read_pairs"}  # released there
 
 
 def test_no_model_or_block_is_typed_as_anything():

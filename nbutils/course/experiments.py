@@ -1,22 +1,11 @@
 """Experiments too long for a lesson: run by a script in `benchmarks/`, and stored with their settings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from nbutils.files import course_folder, read_json, write_json
-from nbutils.training.formats import FORMAT_VERSION, check_version, described
-
-
-def experiment_path(name: str) -> Path:
-    return course_folder("data") / "experiments" / f"{name}.json"
-
-
-def read_experiment(name: str) -> dict[str, Any]:
-    """Its `command`, `data`, the `settings` of each variant, and for each variant a list of `runs`, one a seed."""
-    stored = read_json(experiment_path(name))
-    check_version(stored.get("format_version"), experiment_path(name))
-    return stored
+from nbutils.files import write_json
+from nbutils.training.experiments import experiment_path, read_experiment
+from nbutils.training.formats import FORMAT_VERSION, described
 
 
 def verdict(usual: Sequence[float], changed: Sequence[float]) -> str:
@@ -27,15 +16,6 @@ def verdict(usual: Sequence[float], changed: Sequence[float]) -> str:
         return "higher"
     # The ranges overlap. There may be a difference, but these seeds do not show it.
     return "inconclusive"
-
-
-def rounded(value: Any) -> Any:
-    """Nested results with five significant digits, which keeps a stored file small."""
-    if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [rounded(item) for item in value]
-    return float(f"{value:.5g}") if isinstance(value, float) else value
 
 
 def run_experiment(

@@ -5,10 +5,10 @@ A trial that serves several questions is stored once, under its first name.
 
 from typing import Any
 
-from nbutils.course import read_experiment
 from nbutils.lab.ladder import ladder_trials
 from nbutils.lab.trials import Trial
 from nbutils.training import TrainingSettings
+from nbutils.training.experiments import read_experiment
 from nbutils.transformer import TransformerSettings
 from nbutils.translation import TEXTBOOK, recipe_for
 

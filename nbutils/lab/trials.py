@@ -12,7 +12,6 @@ from typing import Any, Literal
 import torch
 
 from nbutils.corpora import Corpus
-from nbutils.course.experiments import rounded
 from nbutils.errors import CourseError
 from nbutils.lab.probes import gradient_by_layer, recall_by_count, source_gain
 from nbutils.lab.values import DecoderValues, take_values_from_decoder
@@ -21,6 +20,7 @@ from nbutils.text import Example, Tokenizer, make_batches
 from nbutils.text.normalise import Language
 from nbutils.training import History
 from nbutils.training.checkpoints import read_settings
+from nbutils.training.experiments import rounded
 from nbutils.training.loop import Diverged
 from nbutils.training.schedules import cosine_decay, exponential_decay, rate_factor
 from nbutils.translation import Recipe, Seq2Seq, Translator, corpus_loss, find_checkpoint, score, train_translator

@@ -5,7 +5,7 @@ from nbutils.course import experiments
 
 
 def test_only_missing_or_changed_runs_are_run_and_a_later_format_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(experiments, "course_folder", lambda name: tmp_path)
+    monkeypatch.setattr("nbutils.training.experiments.course_folder", lambda name: tmp_path)
     calls = []
 
     def run(variant, seed):

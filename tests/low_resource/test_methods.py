@@ -7,7 +7,7 @@ import torch
 
 from nbutils import CourseError
 from nbutils.corpora import Corpus, Pair
-from nbutils.course.experiments import rounded
+from nbutils.training.experiments import rounded
 from nbutils.lab import Lab, Trial
 from nbutils.low_resource import few_pairs, follow, new_learner, training
 from nbutils.low_resource.data import back_translate, both_ways, denoising

@@ -85,7 +85,7 @@ def test_cached_readings_need_no_bert(stored, monkeypatch):
 
 
 def test_an_experiment_is_read_and_none_of_it_is_run_again(stored, monkeypatch):
-    monkeypatch.setattr(experiments, "course_folder", lambda name: stored)
+    monkeypatch.setattr("nbutils.training.experiments.course_folder", lambda name: stored)
     trials = {"one process": ONE_PROCESS} | process_trials(ONE_PROCESS)
     experiments.run_experiment("processes", "", "tatoeba", trials, range(3), lambda *_: pytest.fail("It ran again."))
     assert [len(seeds) for seeds in experiments.read_experiment("processes")["runs"].values()] == [3] * 4
