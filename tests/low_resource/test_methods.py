@@ -7,12 +7,12 @@ import torch
 
 from nbutils import CourseError
 from nbutils.corpora import Corpus, Pair
-from nbutils.training.experiments import rounded
 from nbutils.lab import Lab, Trial
 from nbutils.low_resource import few_pairs, follow, new_learner, training
 from nbutils.low_resource.data import back_translate, both_ways, denoising
 from nbutils.low_resource.recipes import BACK_TRANSLATED
 from nbutils.text import EOS, SOS, UNK
+from nbutils.training.experiments import rounded
 from nbutils.translation import TEXTBOOK, Translator, shipped_checkpoint
 
 TINY = BACK_TRANSLATED.but(width=16, steps=2, denoising_steps=2, back_translation_steps=2, evaluations=1, merges=30)

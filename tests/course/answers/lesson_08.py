@@ -27,7 +27,8 @@ def back_translate(backward, sentences):
     from nbutils.text import pad
 
     model, examples = backward.model.eval(), []
-    real = [backward.source.encode(s) for s in sentences if len(backward.source.split(s)) < model.settings.max_length - 1]
+    room = model.settings.max_length - 2
+    real = [backward.source.encode(s) for s in sentences if len(backward.source.split(s)) <= room]
     for start in range(0, len(real), 8):
         part = real[start : start + 8]
         for i, guess in enumerate(greedy_cached(model, pad(part, backward.device))):
