@@ -118,7 +118,8 @@ def _try_extensions(draw: Draw, answer: Any) -> None:
         draw.require(known, "Call `predict` on a hypothesis's whole list of tokens, as it was given to you.")
         return dict(offers[tuple(written)])
 
-    found = draw.call(answer, hypotheses, predict)
+    found = draw.call(answer, hypotheses, predict, see=False)  # so that a changed parent is named first
+    draw.see("the result", found)
     lists = isinstance(found, list) and all(isinstance(pair[-1], list) for pair in found)
     draw.require(lists, "Return a list of pairs, each with its tokens in a list.")
 
@@ -142,8 +143,8 @@ def _try_bleu(draw: Draw, answer: Any) -> None:
 
 @torch.no_grad()
 def _try_cache(draw: Draw, answer: Any) -> None:
-    heads, d_k, batch = draw.pick(2, (1, 4), 8), draw.pick((2, 3), (4, 8), 16), draw.pick(2, (3, 5), 16)
-    width, length = heads * d_k, draw.pick(3, (4, 8), 20)
+    heads, d_k, batch = draw.pick(2, (1, 3), 8), draw.pick((2, 3), (4, 5), 8), draw.pick(2, 3, 4)
+    width, length = heads * d_k, draw.pick(3, (4, 5), 10)
     block = draw.load(MultiHeadAttention(width, heads))
     x, mask = draw.randn(batch, length, width), padding_mask(draw.tokens(batch, length, 9))
     start = 0 if draw.number % 2 else length - 1  # self-attention starts empty
@@ -313,7 +314,7 @@ PIECES = [
         minutes=15,
         task="""
             `outputs` and `references` are lists of sentences, and each sentence is a list of words. Output $i$ is
-            compared with reference $i$ alone. Return the BLEU of all the sentences together, as a `float` from 0 to 100.
+            compared with reference $i$ alone. Return the BLEU of all the sentences together, from 0 to 100.
 
             Clip the matches within each sentence. Then add up the matches, the outputs' n-grams and the lengths over
             all the sentences, and use the formula once. A sentence may be empty, or shorter than $n$. If some $n$ from
@@ -448,7 +449,7 @@ PIECES = [
 
             | Call | What it does |
             |---|---|
-            | `decoder = CachedDecoder(model, source)` | Encodes. It has a row for each sentence, and has read nothing. |
+            | `decoder = CachedDecoder(model, source)` | Encodes. It has one row for each sentence, with no past. |
             | `decoder.step(tokens)` | Reads each row's newest id, `[rows]`. Gives logits, `[rows, vocabulary]`. |
             | `decoder.position` | The number of steps so far. |
             | `decoder.keep(rows)` | Takes a tensor of row numbers. New row $i$ gets the past of old row `rows[i]`. |

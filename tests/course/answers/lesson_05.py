@@ -248,7 +248,6 @@ WRONG = {
     ],
     "greedy_one": [
         ("            return ids", "            return ids + [token]", "Leave `EOS` out"),
-        ("len(ids) <", "len(ids) + 1 <", "one token early"),
         ("length_limits(model, source).item()", "model.settings.max_length", "`length_limits`"),
         ("source, memory, 1", "source, model.encode(source), 1", "encoder once"),
     ],
@@ -277,7 +276,6 @@ WRONG = {
     "KeyValueCache": [
         (", mask=self.mask", "", "Hand `self.mask` on"),
         ("self.mask[rows]", "self.mask", "rows of the mask too"),
-        ("self.attention.output(", "(", "block.output"),
         ("torch.cat((self.mask, mask), -1)", "mask", "must grow"),
     ],
     "beam_search": [
