@@ -55,8 +55,8 @@ def _floats(value: Any) -> list[Tensor]:
 
 
 def _described(value: Any, loose: bool) -> str:
-    if isinstance(value, nn.Module):
-        return "a model"
+    if isinstance(value, nn.Module | Iterator):
+        return "a model" if isinstance(value, nn.Module) else "a generator"
     if isinstance(value, torch.device) or hasattr(value, "but"):  # settings
         return repr(value)
     return "a function" if callable(value) else shown(plain(value, loose and not _is_large(value)))
@@ -69,7 +69,7 @@ def _is_large(value: Any) -> bool:
 class Draw:
     """One case: its random inputs, and the steps at which the two runs are compared."""
 
-    def __init__(self, seed: str, number: int, loose: bool, watched: Sequence[str] = ()) -> None:
+    def __init__(self, seed: str, number: int, loose: bool, watched: Check | None = None) -> None:
         self.number, self.size = number, SIZES[number]
         self.random = random.Random(f"{seed}/{number}")
         self.generator = torch.Generator().manual_seed(self.random.getrandbits(48))
@@ -77,7 +77,7 @@ class Draw:
         self.doing = ""  # the last call, in words
         self.calls_found: list[str] = []
         self.attributes: Sequence[str] = ()  # that what `build` makes must have
-        self._loose, self._watched = loose, frozenset(watched)
+        self._loose, self._watched = loose, watched
         self._built: dict[int, str] = {}
         self._own = torch.Generator()  # apart, since the answer decides how much is drawn from it
         self._own_seed = self.random.getrandbits(32)
@@ -119,7 +119,8 @@ class Draw:
     def watching(self, doing: str) -> Iterator[None]:
         """Around any use of the answer that does not go through `call` or `build`."""
         self.doing = doing
-        with noting_calls(self._watched, self.calls_found) if self._watched and self.size < 2 else nullcontext():
+        check = self._watched if self.size < 2 else None  # watching is slow
+        with noting_calls(check.right.__name__, {*check.forbidden}, self.calls_found) if check else nullcontext():
             yield
 
     def call(self, answer: Callable, *given: Any, see: bool = True, gradients: bool = False, **options: Any) -> Any:

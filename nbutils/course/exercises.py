@@ -14,7 +14,7 @@ import torch
 
 from nbutils.course.drawn import SIZES, Check, Draw
 from nbutils.course.exercise_cases import CASES, DRAWN
-from nbutils.course.guards import Refused, Runaway, kept_in_bounds
+from nbutils.course.guards import OWN, Refused, Runaway, kept_in_bounds
 from nbutils.course.outcomes import LONGEST, general_advice, plain, same, shown
 from nbutils.course.pieces import all_pieces
 from nbutils.errors import CourseError
@@ -79,7 +79,7 @@ def _outcome(run: Callable[[], Any], seed: int = 0) -> Outcome:
 
 def _run(name: str, answer: Any, seed: str, number: int, watched: bool = False) -> Outcome:
     assert (check := _check_of(name))
-    draw = Draw(f"{name}/{seed}", number, name in CASES, [check.right.__name__, *check.forbidden] * watched)
+    draw = Draw(f"{name}/{seed}", number, name in CASES, check if watched else None)
     outcome = _outcome(lambda: check.trial(draw, answer) and None, draw.random.getrandbits(32))
     outcome.pop("gave", None)
     doing = draw.doing.replace(check.right.__name__, name, 1)
@@ -156,7 +156,7 @@ def judge(name: str, outcomes: Sequence[Outcome], seed: int | None = None) -> tu
         return False, f"To do: {name} is not written yet."
     check, worked = _check_of(name), len(CASES.get(name, []))
     if check and (called := next((outcome["called"] for outcome in outcomes if "called" in outcome), None)):
-        if called == check.right.__name__:
+        if called == OWN:
             return False, f"Not yet: this {name} is the package's own, or calls it. Write it yourself."
         return False, f"Not yet: {name} calls {called}, which the task forbids."
     failures = list(_worked_failures(name, outcomes[:worked]))

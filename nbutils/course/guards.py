@@ -2,6 +2,7 @@
 
 import _thread
 import io
+import os
 import sys
 import threading
 import time
@@ -14,7 +15,8 @@ from typing import Any
 import psutil
 import torch
 
-_LIBRARIES = (str(Path(__file__).parents[1]), str(Path(torch.__file__).parents[1]))
+OWN = "the package's own"
+_PACKAGE, _LIBRARIES = str(Path(__file__).parents[1]) + os.sep, str(Path(torch.__file__).parents[1])
 _MOST_PRINTED = 2000  # characters
 _MOST_GROWTH = 2 * 10**9  # bytes
 
@@ -28,14 +30,15 @@ class Runaway(Exception):
 
 
 @contextmanager
-def noting_calls(names: Collection[str], found: list[str]) -> Iterator[None]:
-    """Note any call of a library's function or class with one of these names, under any alias and at any depth."""
+def noting_calls(own: str, names: Collection[str], found: list[str]) -> Iterator[None]:
+    """Note any call of the package's `own`, or of a library's function or class in `names`, whatever its alias."""
 
     def note(frame: FrameType, event: str, argument: Any) -> None:
         if event == "c_call" and getattr(argument, "__name__", "") in names:
             found.append(argument.__name__)
-        elif event == "call" and frame.f_code.co_filename.startswith(_LIBRARIES):
-            found.extend(name for name in frame.f_code.co_qualname.split(".") if name in names)
+        elif event == "call" and (file := frame.f_code.co_filename).startswith((_PACKAGE, _LIBRARIES)):
+            parts = frame.f_code.co_qualname.split(".")
+            found.extend([OWN] if parts[0] == own and file.startswith(_PACKAGE) else filter(names.__contains__, parts))
 
     previous = sys.getprofile()
     sys.setprofile(note)

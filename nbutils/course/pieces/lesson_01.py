@@ -289,6 +289,6 @@ PIECES = [
             ),
             "Each sentence is a row: the shape is [batch, longest].": ("device=device)", "device=device).T"),
         },
-        forbidden=("pad_sequence", "to_padded_tensor"),
+        forbidden=("pad", "pad_sequence", "to_padded_tensor"),
     ),
 ]

@@ -1,8 +1,7 @@
 """Lesson 03's pieces: the positions, the layers, the two stacks and the whole model."""
 
 import copy
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -103,16 +102,7 @@ def _try_sinusoids(draw: Draw, answer: Any) -> None:
     draw.see("the result", table)
 
 
-class _CallsBesideTorchEmbedding(list):
-    """Calls are noted by name, and `nn.Embedding`, which the piece needs, has the piece's own."""
-
-    def extend(self, names: Iterable[str]) -> None:
-        if sys._getframe(2).f_globals.get("__name__") != nn.Embedding.__module__:
-            super().extend(names)
-
-
 def _try_embedding(draw: Draw, answer: Any) -> None:
-    draw.calls_found = _CallsBesideTorchEmbedding()
     settings, vocabulary = _settings(draw), draw.pick(9, (20, 90), 2000)
     made, (_, tokens) = draw.build(answer, vocabulary, settings), _sentences(draw, vocabulary)
     ordinary = isinstance(made.tokens, nn.Embedding) and made.tokens.padding_idx is None
