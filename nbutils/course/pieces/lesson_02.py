@@ -53,6 +53,10 @@ def _try_split(draw: Draw, answer: Any) -> None:
     heads, d_k = draw.pick((2, 3), (1, 6), 8), draw.pick(2, (1, 7), 32)
     x = draw.randn(draw.pick(1, (2, 5), 64), draw.pick((2, 3), (1, 9), (30, 50)), heads * d_k)
     draw.call(answer, x, heads, gradients=True)
+    try:
+        draw.call(answer, x[:, :0], heads)
+    except RuntimeError:
+        draw.require(False, "It fails on a length of 0. There `view` cannot work out a -1, so compute d_k yourself.")
 
 
 def _try_join(draw: Draw, answer: Any) -> None:
@@ -191,6 +195,7 @@ PIECES = [
         task="""
             `x` is `[batch, length, d_model]`. Return `[batch, heads, length, d_k]`, where $d_k$ is `d_model // heads`.
             The first head gets the first $d_k$ components of every token, the second head the next $d_k$, and so on.
+            The length may be 0, since lesson 05's cache starts empty.
         """,
         hints=[
             "It takes two steps. First cut the last axis in two, which moves no number.",
@@ -199,7 +204,7 @@ PIECES = [
         trial=_try_split,
         slips={
             "One reshape deals out the numbers in their stored order, and mixes the tokens. Cut, and then swap.": (
-                *("x.transpose(1, 2)", "x.reshape(len(x), heads, x.size(1), -1)"),
+                *("x.transpose(1, 2)", "x.reshape(x.transpose(1, 2).shape)"),
             ),
             "Put the heads before the tokens.": ("x.transpose(1, 2)", "x"),
             "Cut the last axis into (heads, d_k), not (d_k, heads): a head's components are neighbours.": (

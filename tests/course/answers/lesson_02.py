@@ -138,9 +138,10 @@ WRONG = {
         (", tokens.device", "", "device"),
     ],
     "split_heads": [
-        ("length, heads, width // heads).permute(0, 2, 1, 3)", "heads, length, -1)", "stored order"),
+        ("length, heads, width // heads).permute(0, 2, 1, 3)", "heads, length, width // heads)", "stored order"),
+        ("width // heads", "-1", "length of 0"),
         (".permute(0, 2, 1, 3)", "", "before the tokens"),
-        ("heads, width // heads).permute(0, 2, 1, 3)", "-1, heads).permute(0, 3, 1, 2)", "neighbours"),
+        ("heads, width // heads).permute(0, 2, 1, 3)", "width // heads, heads).permute(0, 3, 1, 2)", "neighbours"),
     ],
     "join_heads": [
         (".transpose(1, 2)", "", "Swap the heads"),
