@@ -155,8 +155,9 @@ def _try_residual(draw: Draw, answer: Any) -> None:
 
     advice = "Apply dropout to the sublayer's output alone, before the sum, at the rate `settings.dropout`."
     _both_modes(draw, made, x, sublayer, advice=advice)
+    inputs.clear()
     draw.call(made, x[0], sublayer)
-    draw.require(len(inputs) == 3, "Call the sublayer exactly once: in lesson 05, each call adds to a cache.")
+    draw.require(len(inputs) == 1, "Call the sublayer exactly once: in lesson 05, each call adds to a cache.")
 
 
 def _try_feed_forward(draw: Draw, answer: Any) -> None:

@@ -27,6 +27,21 @@ class _Scorer(nn.Module):
         return (self.read[source].mean(1, keepdim=True) + self.read[target].cumsum(1)).sin() @ self.write
 
 
+class _Descent:
+    """Plain gradient descent. PyTorch takes seconds to make its first optimizer, which a check cannot spare."""
+
+    def __init__(self, parameters: list[nn.Parameter]) -> None:
+        self.param_groups: list[dict[str, Any]] = [{"params": parameters, "lr": 0.5}]
+        self.zero_grad = nn.ParameterList(parameters).zero_grad
+
+    @torch.no_grad()
+    def step(self) -> None:
+        (group,) = self.param_groups
+        for parameter in group["params"]:
+            if parameter.grad is not None:
+                parameter -= group["lr"] * parameter.grad
+
+
 def _batch(draw: Draw, vocabulary: int, longer: int = 0) -> Batch:
     rows = draw.pick(2, (1, 6), 16) + longer
     words = draw.tokens(rows, draw.pick((2, 3), (2, 9), 20) + longer, vocabulary)
@@ -63,7 +78,7 @@ def _try_step(draw: Draw, answer: Any) -> None:
     width = draw.pick(2, (3, 9), 256)
     model = nn.ParameterDict({"weight": draw.randn(width, width), "bias": draw.randn(width), "unused": draw.randn(1)})
     groups = [[model.weight], [model.bias, model.unused]] if draw.number % 3 else [[*model.parameters()]]
-    optimizers = [torch.optim.SGD(group, lr=0.5, momentum=0.5) for group in groups]
+    optimizers = [_Descent(group) for group in groups]
     clip, modes = 1000.0 if draw.number in (2, 3, 7) else draw.random.choice([0.1, 0.2, 0.5]), []
 
     def loss_function(model: Any, batch: dict[str, Tensor]) -> Tensor:
