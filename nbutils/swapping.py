@@ -27,8 +27,8 @@ def stand_in_for(original: Any) -> Any:
     return _stand_ins.get(original)
 
 
-def stands_in(definition: Any) -> bool:
-    return any(definition is stand_in for stand_in in _stand_ins.values())
+def stand_ins() -> tuple[Any, ...]:
+    return tuple(_stand_ins.values())
 
 
 @contextmanager

@@ -80,7 +80,7 @@ def _outcome(run: Callable[[], Any], seed: int = 0) -> Outcome:
 def _run(name: str, answer: Any, seed: str, number: int, watched: bool = False) -> Outcome:
     assert (check := _check_of(name))
     draw = Draw(f"{name}/{seed}", number, name in CASES, check if watched else None)
-    outcome = _outcome(lambda: check.trial(draw, answer) and None, draw.random.getrandbits(32))
+    outcome = _outcome(lambda: check.trial(draw, answer), draw.random.getrandbits(32))
     outcome.pop("gave", None)
     doing = draw.doing.replace(check.right.__name__, name, 1)
     return (

@@ -59,11 +59,13 @@ class _Beginning(io.StringIO):
 def kept_in_bounds(seconds: float) -> Iterator[None]:
     """For a notebook, which must go on: interrupt an answer that runs away, and show only its first output."""
     done, reasons, process, printed = threading.Event(), [], psutil.Process(), _Beginning()
-    deadline, most = time.monotonic() + seconds, process.memory_info().rss + _MOST_GROWTH
+    started, worked = time.monotonic(), time.process_time()
+    most = process.memory_info().rss + _MOST_GROWTH
 
     def watch() -> None:
         while not done.wait(0.05):
-            if time.monotonic() > deadline:
+            waited = time.monotonic() - started  # on a busy machine, much of this is not the answer's
+            if min(waited, time.process_time() - worked) > seconds or waited > 5 * seconds:
                 reasons.append(f"did not finish within {seconds:g} seconds. Does a loop never end?")
             elif process.memory_info().rss > most:
                 reasons.append(f"took more than {_MOST_GROWTH // 10**9} GB of memory.")

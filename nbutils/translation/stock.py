@@ -1,16 +1,17 @@
 """Whether a model is the course's own, unchanged. A shortcut that is right for that one may be wrong for any other."""
 
 from contextlib import suppress
+from functools import lru_cache
 from inspect import isfunction
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from nbutils.swapping import originals, stands_in
+from nbutils.swapping import originals, stand_ins
 from nbutils.text import EOS, PAD, SOS
 from nbutils.training.tensor_files import copy_weights, load_weights
-from nbutils.transformer import attention, layers, masks, positions, stacks
+from nbutils.transformer import TransformerSettings, attention, layers, masks, positions, stacks
 from nbutils.translation import model as network
 from nbutils.translation.model import Seq2Seq
 
@@ -32,9 +33,17 @@ def _keeps(module: nn.Module, name: str, method: Any) -> bool:
     return not hooked and getattr(getattr(module, name, None), "__func__", None) is method
 
 
-def _stock(module: nn.Module, name: str, method: Any) -> bool:
-    """A learner's piece counts as the package's, since it has passed as equal to it."""
-    return _keeps(module, name, getattr(type(module), name, method) if stands_in(type(module)) else method)
+@lru_cache(8)
+def _built_from(pieces: tuple[Any, ...], settings: Any) -> set[type]:
+    """The classes in a model that is made of a learner's pieces. They have passed as equal to the package's."""
+    with torch.random.fork_rng(devices=[]):
+        return {type(part) for part in network.Seq2Seq(EOS + 1, EOS + 1, settings).modules()}
+
+
+def _stock(model: nn.Module, part: nn.Module, name: str, method: Any) -> bool:
+    if (pieces := stand_ins()) and isinstance(settings := getattr(model, "settings", None), TransformerSettings):
+        method = getattr(type(part), name, method) if type(part) in _built_from(pieces, settings) else method
+    return _keeps(part, name, method)
 
 
 @originals()
@@ -53,8 +62,8 @@ def is_stock(model: nn.Module) -> bool:
     """No block of another class, no replaced method and no hook. It errs towards False."""
     parts = (part for part in model.modules() if part is not model)
     return (
-        all(_stock(model, name, method) for name, method in _METHODS.items())
-        and all(_stock(part, "forward", _FORWARDS.get(type(part), NotImplemented)) for part in parts)
+        all(_stock(model, model, name, method) for name, method in _METHODS.items())
+        and all(_stock(model, part, "forward", _FORWARDS.get(type(part), NotImplemented)) for part in parts)
         and not is_patched()
     )
 
@@ -64,7 +73,7 @@ class Uncached:
 
     def __init__(self, model: Seq2Seq, source: Tensor) -> None:
         self.model, self.source, self.written = model, source, source[:, :0]
-        self.memory = model.encode(source) if _stock(model, "forward", _METHODS["forward"]) else None
+        self.memory = model.encode(source) if _stock(model, model, "forward", _METHODS["forward"]) else None
 
     @classmethod
     def unless_stock(cls, model: Seq2Seq, source: Tensor) -> "Uncached | None":

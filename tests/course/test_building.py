@@ -1,6 +1,9 @@
 """A learner's kernel in the build edition: what passes runs and is kept, and nothing stops the lesson."""
 
 import random
+import runpy
+import sys
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -8,9 +11,10 @@ import torch
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from nbutils import swapping, transformer
+from nbutils import swapping, transformer, translation
 from nbutils.course import exercises, guards
-from nbutils.course.pieces import all_pieces
+from nbutils.course.pieces import all_pieces, pieces_of
+from nbutils.course.saved_pieces import save_section
 from nbutils.transformer import masks
 
 START = """
@@ -29,6 +33,9 @@ def causal_mask(length, device=None):
 causal_mask = check_piece(causal_mask)
 """
 RIGHT, WRONG = CAUSAL.format("places <= places[:, None]"), CAUSAL.format("places < places[:, None]")
+FILES = [runpy.run_path(str(path)) for path in Path(__file__).with_name("answers").glob("*.py")]
+ANSWERS = {name: versions for file in FILES for name, versions in file["RIGHT"].items()}
+IMPORTS = "import math, torch\nimport torch.nn.functional as F\nfrom torch import nn"
 SHIPPED, FILE = masks.causal_mask, Path("my_pieces.py")
 
 
@@ -161,3 +168,37 @@ def test_a_default_argument_follows_a_swap():
     finally:
         swapping.swap(shipped, shipped)
     assert holds(shipped)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_a_learners_translator_trains_and_decodes_as_the_packages_and_opens_without_it(
+    kernel, version, small_corpus, small_recipe
+):
+    """With every piece of lessons 01 to 05, from the same first weights."""
+    recipe = small_recipe.adjusted(steps=4).but(dropout=0.0, token_dropout=0.0, embedding_dropout=0.0)
+    sentences = [pair.zh for pair in small_corpus.dev[:4]]
+
+    def train(folder):
+        translator = translation.new_translator(small_corpus, recipe)
+        translator.model.load_state_dict(first.setdefault("weights", deepcopy(translator.model.state_dict())))
+        losses = translation.train_translator(translator, small_corpus, recipe, folder=folder).losses
+        shipped = translation.Translator.load(translation.shipped_checkpoint("en"))
+        return losses, shipped.translate(sentences, beam=3)
+
+    first, ran = {}, set()
+    losses, translations = train("packages")
+    for name, piece in all_pieces().items():
+        if piece.lesson <= "05":
+            save_section(name, f"from {piece.right.__module__} import *\n{IMPORTS}\n{ANSWERS[name][version]}".strip())
+    assert "fails" not in kernel("06").opening
+    sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_filename))
+    try:
+        own_losses, own_translations = train("learners")
+    finally:
+        sys.setprofile(None)
+    assert own_losses == pytest.approx(losses, abs=1e-3) and own_translations == translations
+    needed = [*pieces_of("02"), *pieces_of("03"), *pieces_of("04"), "KeyValueCache", "beam_search", "pad"]
+    unused = {name for name in needed if f"<{name} in my_pieces.py>" not in ran}
+    assert unused <= {"causal_mask"} | ({"split_heads", "join_heads"} if version else set())  # which those do without
+    forget()
+    assert len(translation.Translator.load("learners").translate(sentences)) == 4

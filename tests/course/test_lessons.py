@@ -74,16 +74,16 @@ def test_an_edit_to_any_taught_definition_reaches_later_cells(rehearsed, path):
         assert [name for name in names.split() if cell.id not in calls[name]] == []
 
 
-def test_a_student_copy_runs_offline_and_only_falling_back_fails_its_check(nbutils, ascii_locale, tmp_path):
-    assert write_student_copies(find_lessons(["00"]), tmp_path) == []
+def test_a_blank_build_copy_runs_offline_and_only_falling_back_fails_its_check(nbutils, ascii_locale, tmp_path):
+    assert write_student_copies(find_lessons(["01"]), tmp_path, build=True) == []
     shutil.copy(course_folder("notebooks") / "expected.toml", tmp_path)
     out = tmp_path / "课程 资料"
-    done = nbutils("run", "00", "--check", "--out", out, cwd=tmp_path, NBUTILS_DATA_MIRROR=tmp_path, **ascii_locale)
+    done = nbutils("run", "01", "--check", "--out", out, cwd=tmp_path, NBUTILS_DATA_MIRROR=tmp_path, **ascii_locale)
     complaint = "fell back to the starter data; ask for that with --data starter"
-    assert json.loads((out / "metrics.json").read_bytes())["00_start"]["problems"] == [complaint]
-    assert done.returncode == 1 and f"00_start: {complaint}" in done.stderr
-    last = read_notebook(out / "00_start.ipynb").cells[-1]
-    assert last.outputs[0].text == "0 of 1 solved. Still to do: exact_match.\n"
+    assert json.loads((out / "metrics.json").read_bytes())["01_tokenization"]["problems"] == [complaint]
+    assert done.returncode == 1 and f"01_tokenization: {complaint}" in done.stderr
+    last = read_notebook(out / "01_tokenization.ipynb").cells[-1]
+    assert last.outputs[0].text.startswith("0 of 10 solved. Still to do: ")
 
 
 @each_lesson
