@@ -1,10 +1,11 @@
+import re
 from collections import Counter
 
 import pytest
 import torch
 
 from nbutils.course.exercise_cases import CASES, DRAWN, REPLACES
-from nbutils.course.exercises import verdict
+from nbutils.course.exercises import attempt, judge, verdict
 from nbutils.files import course_folder
 from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook, tagged
 from nbutils.translation.scoring import ngrams
@@ -35,7 +36,7 @@ SLIPS = {
     "inverse_sqrt_factor": ("min(", "max(", "smaller of the two"),
     "smoothed_loss": ("[wanted != PAD]", "", "padding out"),
     "banned_tokens": (" if before == written[-1]", "", "followed the last token"),
-    "rank_drafts": (" ** alpha", "", "power alpha"),
+    "safe_to_stop": (" / limit**alpha", "", "may grow to `limit`"),
     "consensus": (" / len(one | other)", "", "longest hypothesis wins"),
     "character_recall": ("wanted.total()", "written.total()", "precision"),
     "previous_token_share": ("offset=-1", "offset=1", "next token"),
@@ -44,12 +45,12 @@ SLIPS = {
     "mutual_links": ("&", "|", "not or"),
     "halving_factor": ("//", "/", "stairs"),
     "stop_at": ("return index", "return best", "not where it was best"),
-    "steps_per_epoch": ("-(-pairs", "(pairs", "smaller batch"),
+    "parallel_step": (" / len(gradients)", "", "means, not sums"),
     "joint_loss": (" / sum(token_counts)", " / len(losses)", "all the tokens"),
     "unknown_share": ("< min_count", "<= min_count", "exactly min_count"),
-    "with_tag": ("source[:1] + [tag] + source[1:]", "[tag] + source", "<sos> first"),
-    "like_lengths": ("<= ratio", "< ratio", "at the limit"),
-    "hide_span": ("[1]", "[1] * length", "One <unk>"),
+    "all_directions": ("tags[j]", "tags[i]", "the target's"),
+    "round_trip_examples": ("(guess, real)", "(real, guess)", "guess is the source"),
+    "infilling_example": ("elif position - 1 not in hidden", "else", "One <unk>"),
     "fading_weight": (" * 2 * ", " * ", "not l / n"),
     "shifted_targets": ("range(1, count + 1)", "range(count)", "one place on"),
     "word_perplexity": ("2 **", "2.718282 **", "base 2"),
@@ -76,6 +77,7 @@ SLIPS = {
     "masks_per_pass": ("range(passes)", "range(1, passes + 1)", "first pass fills"),
     "both_precisions": (" if o != w", "", "left alone"),
 }
+MASKS = ["window_mask", "prefix_mask", "mask_from_lengths", "mutual_links", "outside_top_k", "runs_from"]
 
 
 def define(name, source):
@@ -135,9 +137,90 @@ def test_odd_results_fail_with_a_message(body, advice):
         ("rms_norm", "(x): return nn.RMSNorm(x.size(-1))(x)"),
         ("masks_per_pass", "(n, t): return (n * k // t for k in range(t, 0, -1))"),
         ("pad_left", "(s): return nn.utils.rnn.pad_sequence([*map(torch.tensor, s)], True, padding_side='left')"),
-        ("smoothed_loss", "(x, y, s): return nn.CrossEntropyLoss(ignore_index=0, label_smoothing=s)(x.mT, y)"),
+        ("attention_entropy", "(w): return torch.special.entr(w).sum(1) / 0.693147"),
+        ("masks_per_pass", "(n, t): return [int(n * (1 - k / t)) for k in range(t)]"),
     ],
 )
 def test_another_right_answer_passes(name, body):
     passed, message = verdict(define(name, f"def {name}{body}"))
     assert passed, message
+
+
+@pytest.mark.parametrize("name", MASKS)
+def test_a_mask_of_numbers_or_an_inverted_one_is_refused_with_the_reason(name, solutions):
+    right = define(name, solutions[name])
+    for spoil, advice in [
+        (torch.Tensor.float, "True and False"),
+        (torch.Tensor.long, "True and False"),
+        (torch.Tensor.logical_not, "inverted|opposite"),
+    ]:
+        passed, message = verdict(lambda *given, spoil=spoil: spoil(torch.as_tensor(right(*given))), name)
+        assert not passed and re.search(advice, message), message
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "advice"),
+    [
+        ("cosine_weights", "query.norm(dim=-1, keepdim=True)", "query.norm(dim=-1)", "Each query"),
+        ("cosine_weights", "key.norm(dim=-1, keepdim=True)", "key.norm(dim=-1)", "Each key"),
+        ("rms_norm", ", keepdim=True", "", "keepdim"),
+        ("mutual_links", ", keepdim=True", "", "keepdim"),
+        ("after_softmax", ", keepdim=True", "", "keepdim"),
+        ("sentence_vector", "real.sum(dim=1)", "(tokens != 0).sum(dim=1)", "keepdim"),
+        (
+            "clip_by_norm",
+            ".square().sum() for gradient in gradients).sqrt()",
+            ".norm() for gradient in gradients)",
+            "do not add up",
+        ),
+        ("pad_left", "tensor(rows)", "Tensor(rows)", "whole numbers"),
+    ],
+)
+def test_a_mistake_that_no_worked_case_names_earns_advice(name, right, wrong, advice, solutions):
+    passed, message = verdict(define(name, solutions[name].replace(right, wrong)))
+    assert not passed and advice in message, message
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        (
+            "smoothed_loss",
+            "(x, y, s, f=nn.functional.cross_entropy): return f(x.mT, y, ignore_index=0, label_smoothing=s)",
+        ),
+        ("smoothed_loss", "(x, y, s): return nn.CrossEntropyLoss(ignore_index=0, label_smoothing=s)(x.mT, y)"),
+        ("smoothed_loss", "(x, y, s): return torch._C._nn.cross_entropy_loss(x.mT, y, None, 1, 0, s)"),
+        (
+            "count_encoder_layer",
+            "(w, f): return sum(map(torch.numel, nn.TransformerEncoderLayer(w, 1, f).parameters()))",
+        ),
+        ("after_softmax", "(x, gam): return x.masked_fill(gam == 1, -torch.inf).softmax(-1)"),
+        (
+            "clip_by_norm",
+            "(gs, limit):\n ws = [g.clone() for g in gs]\n for w, g in zip(ws, gs): w.grad = g\n"
+            " nn.utils.clip_grad_norm_(ws, limit)\n return gs",
+        ),
+    ],
+)
+def test_a_call_that_the_task_forbids_is_refused(name, body):
+    passed, message = verdict(define(name, f"def {name}{body}"))
+    assert not passed and "which the task forbids" in message, message
+
+
+def fingerprint(given):
+    return tuple(each.numpy().tobytes() if torch.is_tensor(each) else repr(each) for each in given)
+
+
+@pytest.mark.parametrize("name", DRAWN)
+def test_an_answer_that_remembers_the_visible_cases_fails_under_a_teachers_seed(name):
+    remembered = {}
+
+    def learn(*given):
+        return remembered.setdefault(fingerprint(given), DRAWN[name].right(*given))
+
+    def recall(*given):
+        return remembered.get(fingerprint(given), next(iter(remembered.values())))
+
+    visible = len(attempt(name, learn))
+    outcomes = attempt(name, recall, 7)
+    assert judge(name, outcomes[:visible])[0] and not judge(name, outcomes, 7)[0]

@@ -1,7 +1,11 @@
-"""Lesson 03's cases, worked by hand."""
+"""Lesson 03's cases: worked by hand, and drawn."""
 
-from torch import tensor
+from typing import Any
 
+import torch
+from torch import Tensor, tensor
+
+from nbutils.course.drawn import Check, Draw
 from nbutils.course.exercise_cases import Case
 
 CASES = {
@@ -46,4 +50,89 @@ CASES = {
         ),
         Case((tensor([[[1.0], [2]]]), tensor([[1.0, 1]]), tensor([[1.0, 2]]), tensor([[1.0], [1]])), [[[3], [12]]]),
     ],
+}
+
+
+def _over_root_mean_square(x: Tensor) -> Tensor:
+    return x / x.norm(dim=-1, keepdim=True) * x.size(-1) ** 0.5
+
+
+def _try_norm(draw: Draw, answer: Any) -> None:
+    leading = [(draw.pick((2, 3)),), (2, 3), (2, 2)][draw.size]
+    draw.call(answer, 10 * draw.randn(*leading, draw.pick((2, 4), (3, 8), 256)))  # so large that no epsilon matters
+
+
+def _layer_size(width: int, feed_forward: int) -> int:
+    linears = [(width, width)] * 4 + [(width, feed_forward), (feed_forward, width)]
+    return sum((inputs + 1) * outputs for inputs, outputs in linears) + 4 * width
+
+
+def _try_count(draw: Draw, answer: Any) -> None:
+    draw.call(answer, 8 * draw.pick((1, 3), (4, 32), 64), draw.pick((5, 50), (64, 1024), 2048))
+
+
+def _mean_of_real(memory: Tensor, tokens: Tensor) -> Tensor:
+    return torch.stack([vectors[ids != 0].mean(dim=0) for vectors, ids in zip(memory, tokens, strict=True)])
+
+
+def _try_pooling(draw: Draw, answer: Any) -> None:
+    tokens = draw.tokens(draw.pick(2, (3, 6), 4), draw.pick((2, 3), (4, 9), 30), 50)
+    tokens[:, 0] = 2  # <sos> is a real token
+    draw.call(answer, draw.randn(*tokens.shape, draw.pick((2, 3), (4, 8), 256)), tokens)
+
+
+def _gated_by_sums(x: Tensor, gate: Tensor, up: Tensor, down: Tensor) -> Tensor:
+    opened, widened = (torch.einsum("...i,ij->...j", x, matrix) for matrix in (gate, up))
+    return torch.where(opened > 0, opened * widened, 0).matmul(down)
+
+
+def _try_gate(draw: Draw, answer: Any) -> None:
+    leading, width, wide = [(2,), (2, 3), (2, 2)][draw.size], draw.pick(2, (3, 8), 128), draw.pick(3, (9, 16), 384)
+    gate, up, down = (draw.randn(*shape) / shape[0] for shape in [(width, wide), (width, wide), (wide, width)])
+    draw.call(answer, 10 * draw.randn(*leading, width), gate, up, down)
+
+
+DRAWN = {
+    "rms_norm": Check(
+        _over_root_mean_square,
+        _try_norm,
+        {
+            "Each vector must be divided by its own number: keep that axis, with `keepdim=True`.": (
+                ", keepdim=True",
+                "",
+            ),
+            "Use the last axis, `dim=-1`, however many axes there are.": ("dim=-1", "dim=1"),
+            "Take the root of the mean.": (
+                "x.norm(dim=-1, keepdim=True) * x.size(-1) ** 0.5",
+                "x.square().mean(-1, True)",
+            ),
+        },
+    ),
+    "count_encoder_layer": Check(
+        _layer_size,
+        _try_count,
+        {
+            "Attention has a fourth Linear, after the heads are joined.": ("] * 4", "] * 3"),
+            "There are two LayerNorms, and each learns two vectors.": ("4 * width", "2 * width"),
+        },
+        forbidden=("EncoderLayer", "TransformerEncoderLayer", "Linear", "LayerNorm", "parameters"),
+    ),
+    "sentence_vector": Check(
+        _mean_of_real,
+        _try_pooling,
+        {
+            "Each sentence must be divided by its own count: keep that axis, with `keepdim=True`.": (
+                ".mean(dim=0)",
+                ".sum(dim=0)",
+                "True)])",
+                "True)]) / (tokens != 0).sum(dim=1)",
+            ),
+            "Each sentence has a count of its own.": (".mean(dim=0)", ".sum(dim=0) / (tokens != 0).sum()"),
+        },
+    ),
+    "gated_feed_forward": Check(
+        _gated_by_sums,
+        _try_gate,
+        {"Apply the ReLU to the gate.": ("opened * widened, 0", "opened * widened, opened * widened")},
+    ),
 }

@@ -1,7 +1,14 @@
-"""Lesson 06's cases, worked by hand."""
+"""Lesson 06's cases: worked by hand, and drawn."""
 
-from torch import tensor
+from functools import reduce
+from math import log2
+from statistics import fmean
+from typing import Any
 
+import torch
+from torch import Tensor, tensor
+
+from nbutils.course.drawn import Check, Draw
 from nbutils.course.exercise_cases import Case
 
 CASES = {
@@ -48,4 +55,73 @@ CASES = {
         ),
         Case((tensor([[[0.0, 1], [0, 1]]] * 3),), [[0.125, 0.875], [0, 1]]),
     ],
+}
+
+
+def _weights(draw: Draw, *shape: int) -> Tensor:
+    return torch.randn(shape, generator=draw.generator).softmax(dim=-1)
+
+
+def _any_map(draw: Draw) -> Tensor:
+    return _weights(draw, *(draw.pick((2, 4), (5, 9), (25, 30)) for _ in range(2)))
+
+
+def _bits_of_rows(weights: Tensor) -> list[float]:
+    return [sum(w * log2(1 / w) for w in row if w) for row in weights.tolist()]
+
+
+def _try_entropy(draw: Draw, answer: Any) -> None:
+    weights = _any_map(draw).tril(1 if draw.number % 2 else 30)  # a mask leaves zeros
+    draw.call(answer, weights / weights.sum(dim=1, keepdim=True))
+
+
+def _mean_one_back(weights: Tensor) -> float:
+    return fmean(row[query - 1] for query, row in enumerate(weights.tolist()) if query > 0)
+
+
+def _try_one_back(draw: Draw, answer: Any) -> None:
+    length = draw.pick((3, 4), (5, 9), 30)
+    draw.call(answer, _weights(draw, length, length))
+
+
+def _peaks_both_ways(weights: Tensor) -> list[list[bool]]:
+    rows, columns = weights.tolist(), weights.T.tolist()
+    return [[w == max(row) and w == max(columns[j]) for j, w in enumerate(row)] for row in rows]
+
+
+def _try_links(draw: Draw, answer: Any) -> None:
+    draw.call(answer, _any_map(draw))
+
+
+def _through_layers(layers: Tensor) -> Tensor:
+    return reduce(torch.matmul, (layers.flip(0) + torch.eye(layers.size(1))) / 2)
+
+
+def _try_rollout(draw: Draw, answer: Any) -> None:
+    length = draw.pick((2, 3), (4, 8), 30)
+    draw.call(answer, _weights(draw, draw.pick((2, 3), (1, 4), 6), length, length))
+
+
+DRAWN = {
+    "attention_entropy": Check(
+        _bits_of_rows,
+        _try_entropy,
+        {"Add along each row, not down each column.": ("weights.tolist()", "weights.T.tolist()")},
+    ),
+    "previous_token_share": Check(
+        _mean_one_back,
+        _try_one_back,
+        {"Take only the token just before, not all the earlier ones.": ("row[query - 1]", "sum(row[:query])")},
+    ),
+    "mutual_links": Check(
+        _peaks_both_ways,
+        _try_links,
+        {
+            "Each row must be compared with its own maximum: keep that axis, with `keepdim=True`.": (
+                "[[w == max(row) and w == max(columns[j]) for j, w in enumerate(row)] for row in rows]",
+                "(weights == weights.amax(dim=1)) & (weights == weights.amax(dim=0))",
+            )
+        },
+    ),
+    "rollout": Check(_through_layers, _try_rollout, {"Multiply as matrices, with @.": ("torch.matmul", "torch.mul")}),
 }
