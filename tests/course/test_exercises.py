@@ -10,11 +10,8 @@ from nbutils.files import course_folder
 from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook, tagged
 from nbutils.translation.scoring import ngrams
 
-BLANKS = {
-    cell.metadata.nbutils.exercise: cell.source
-    for path in find_lessons()
-    for cell in tagged(read_notebook(path), "exercise")
-}
+LESSONS = {path.stem: read_notebook(path) for path in find_lessons()}
+BLANKS = {cell.metadata.nbutils.exercise: cell.source for each in LESSONS.values() for cell in tagged(each, "exercise")}
 
 # For each exercise: a piece of the solution, what a learner might write instead, and the advice that this earns.
 SLIPS = {
@@ -93,9 +90,9 @@ def test_every_exercise_has_cases_and_a_solution_that_cannot_be_imported(solutio
     assert "def verdict(" in package and not [name for name in CASES if f"def {name}(" in package]
 
 
-@pytest.mark.parametrize("path", find_lessons()[1:], ids=lambda path: path.stem)
-def test_a_lesson_has_four_exercises_and_an_open_question(path):
-    notebook = read_notebook(path)
+@pytest.mark.parametrize("lesson", list(LESSONS)[1:])
+def test_a_lesson_has_four_exercises_and_an_open_question(lesson):
+    notebook = LESSONS[lesson]
     assert len(names := exercise_names(notebook)) >= 4 and all(len(CASES[name]) >= 3 for name in names)
     assert any("**To explore.**" in cell.source for cell in notebook.cells)
 

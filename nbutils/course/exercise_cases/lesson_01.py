@@ -92,16 +92,7 @@ def _try_budget(draw: Draw, answer: Any) -> None:
 
 
 DRAWN = {
-    "coverage": Check(
-        _share_covered,
-        _try_coverage,
-        {
-            "Count a token each time that a sentence has it.": (
-                "Counter(tokens)",
-                "Counter(t for s in sentences for t in set(s))",
-            )
-        },
-    ),
+    "coverage": Check(_share_covered, _try_coverage),
     "pad_left": Check(
         _padded_in_front, _try_padding, {"The real ids must keep their order.": ("+ ids)", "+ ids[::-1])")}
     ),

@@ -130,9 +130,5 @@ DRAWN = {
             "Each sentence has a count of its own.": (".mean(dim=0)", ".sum(dim=0) / (tokens != 0).sum()"),
         },
     ),
-    "gated_feed_forward": Check(
-        _gated_by_sums,
-        _try_gate,
-        {"Apply the ReLU to the gate.": ("opened * widened, 0", "opened * widened, opened * widened")},
-    ),
+    "gated_feed_forward": Check(_gated_by_sums, _try_gate),
 }

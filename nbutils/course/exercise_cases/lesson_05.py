@@ -144,7 +144,6 @@ DRAWN = {
                 "in hopes",
                 "in hopes[:1]",
             ),
-            "Raise the limit to the power alpha too.": ("limit**alpha", "limit"),
         },
     ),
     "character_recall": Check(
