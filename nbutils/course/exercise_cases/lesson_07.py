@@ -23,6 +23,7 @@ CASES = {
         ),
         Case(([5, 6, 4, 5, 3], 2), None, {"A new best starts the count again.": 3}),
         Case(([2, 2], 1), 1, {"Equalling the best does not beat it.": None}),
+        Case(([3, 4, 5, 6], 2), 2, {"Stop as soon as `patience` evaluations have failed, not one later.": 3}),
     ],
     "steps_per_epoch": [
         Case((1000, 32, 2), 16, {"The last, smaller batch is a step too.": 15, "The processes step together.": 32}),
@@ -114,18 +115,7 @@ def _try_joint(draw: Draw, answer: Any) -> None:
 
 DRAWN = {
     "halving_factor": Check(_staircase, _try_stairs),
-    "stop_at": Check(
-        _out_of_patience,
-        _try_patience,
-        {
-            "Stop as soon as `patience` evaluations have failed, not one later.": (
-                "range(patience,",
-                "range(patience + 1,",
-                "i - patience + 1",
-                "i - patience",
-            )
-        },
-    ),
+    "stop_at": Check(_out_of_patience, _try_patience),
     "steps_per_epoch": Check(_steps_needed, _try_steps),
     "parallel_step": Check(
         _after_all_reduce,

@@ -15,7 +15,7 @@ CASES = {
             0.6,
             {"A token seen too seldom is OOV too.": 0.4, "Count occurrences, not distinct tokens.": 2 / 3},
         ),
-        Case((["x", "x"], ["x"], 2), 0, {"A token seen exactly min_count times is kept.": 1}),
+        Case((["x", "x"], ["x", "x"], 2), 0, {"A token seen exactly min_count times is kept.": 1}),
         Case((["a"], ["a", "b", "b", "b"], 1), 0.75),
     ],
     "hide_span": [
