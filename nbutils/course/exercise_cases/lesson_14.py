@@ -30,9 +30,9 @@ CASES = {
     ],
     "rival_margin": [
         Case(
-            (tensor([2.0, 1.5, 0, 9]), 0, [1, 2]),
+            (tensor([2.0, 1.5, 1, 9]), 0, [1, 2]),
             0.5,
-            {"Only the confusion set competes.": 8, "Take the set's highest logit, not its mean.": 0},
+            {"Only the confusion set competes.": 8, "Take the set's highest logit, not its mean.": 0.25},
         ),
         Case((tensor([5.0, 1]), 0, [1]), 0, {"The loss is never negative.": -3}),
         Case((tensor([0.0, 3]), 0, []), 0),
