@@ -2,6 +2,7 @@
 
 import _thread
 import io
+import os
 import sys
 import threading
 import time
@@ -14,7 +15,8 @@ from typing import Any
 import psutil
 import torch
 
-_LIBRARIES = (str(Path(__file__).parents[1]), str(Path(torch.__file__).parents[1]))
+OWN = "the package's own"
+_PACKAGE, _LIBRARIES = str(Path(__file__).parents[1]) + os.sep, str(Path(torch.__file__).parents[1])
 _MOST_PRINTED = 2000  # characters
 _MOST_GROWTH = 2 * 10**9  # bytes
 
@@ -28,14 +30,15 @@ class Runaway(Exception):
 
 
 @contextmanager
-def noting_calls(names: Collection[str], found: list[str]) -> Iterator[None]:
-    """Note any call of a library's function or class with one of these names, under any alias and at any depth."""
+def noting_calls(own: str, names: Collection[str], found: list[str]) -> Iterator[None]:
+    """Note any call of the package's `own`, or of a library's function or class in `names`, whatever its alias."""
 
     def note(frame: FrameType, event: str, argument: Any) -> None:
         if event == "c_call" and getattr(argument, "__name__", "") in names:
             found.append(argument.__name__)
-        elif event == "call" and frame.f_code.co_filename.startswith(_LIBRARIES):
-            found.extend(name for name in frame.f_code.co_qualname.split(".") if name in names)
+        elif event == "call" and (file := frame.f_code.co_filename).startswith((_PACKAGE, _LIBRARIES)):
+            parts = frame.f_code.co_qualname.split(".")
+            found.extend([OWN] if parts[0] == own and file.startswith(_PACKAGE) else filter(names.__contains__, parts))
 
     previous = sys.getprofile()
     sys.setprofile(note)
@@ -56,11 +59,13 @@ class _Beginning(io.StringIO):
 def kept_in_bounds(seconds: float) -> Iterator[None]:
     """For a notebook, which must go on: interrupt an answer that runs away, and show only its first output."""
     done, reasons, process, printed = threading.Event(), [], psutil.Process(), _Beginning()
-    deadline, most = time.monotonic() + seconds, process.memory_info().rss + _MOST_GROWTH
+    started, worked = time.monotonic(), time.process_time()
+    most = process.memory_info().rss + _MOST_GROWTH
 
     def watch() -> None:
         while not done.wait(0.05):
-            if time.monotonic() > deadline:
+            waited = time.monotonic() - started  # on a busy machine, much of this is not the answer's
+            if min(waited, time.process_time() - worked) > seconds or waited > 5 * seconds:
                 reasons.append(f"did not finish within {seconds:g} seconds. Does a loop never end?")
             elif process.memory_info().rss > most:
                 reasons.append(f"took more than {_MOST_GROWTH // 10**9} GB of memory.")
