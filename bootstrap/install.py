@@ -16,6 +16,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PINS = ROOT / "requirements.txt"
 TORCH_INDEX = "https://download.pytorch.org/whl/"
 INDEX_VARIABLE = "NBUTILS_TORCH_INDEX"
+_SELDOM_IMPORTED = r"site-packages.(.*\Wtests|transformers.models)\W"
 # An editable install's .pth file is misread where Windows has a code page, and skipped where iCloud hides it.
 POINTER = """# Written by start.py: the package itself is in the course's folder.
 import importlib.util
@@ -50,6 +51,7 @@ def set_up(gpu: bool) -> None:
     source = torch_options(sys.platform, _ask("-m", "pip", "config", "list").stdout, build)
     _pip_install("--no-deps", torch, *["--force-reinstall"] * (had not in ("", build)), *source)
     _pip_install("--requirement", str(PINS))  # with what torch's build needs beyond the pins
+    _compile()
     _pip_install("--no-deps", "--editable", ".")  # for the nbutils command
     _remove_pth()
     point_to_package(_installed("pip")[0].parent, ROOT / "nbutils")
@@ -92,11 +94,17 @@ def _ask(*arguments: str) -> subprocess.CompletedProcess[str]:
 
 def _pip_install(*arguments: str) -> None:
     lenient = os.environ | {"PYTHONIOENCODING": ":backslashreplace"}  # its code page may not spell the folder's name
-    if subprocess.call([str(PYTHON), "-m", "pip", "install", *arguments], cwd=ROOT, stdout=sys.stderr, env=lenient):
+    command = [str(PYTHON), "-m", "pip", "install", "--no-compile", *arguments]
+    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr, env=lenient):
         sys.exit(
             "The installation failed (pip says why above). Run the same command again to go on with it; "
             "if the network is the cause, docs/setup.md has mirrors."
         )
+
+
+def _compile() -> None:
+    """On every core, where pip would use one. Whatever is left out, or fails, is compiled when it is imported."""
+    _ask("-m", "compileall", "-qq", "-j", "0", "-x", _SELDOM_IMPORTED, str(_installed("pip")[0].parent))
 
 
 def _build_that_came(asked: str) -> str:

@@ -1,5 +1,7 @@
 """The command line. Heavy imports stay inside the commands, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -166,6 +168,7 @@ def show(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends its last second searching PyTorch's objects for cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a file or a pipe gets UTF-8, and a Chinese terminal what it expects
             own = stream.isatty() and spells_chinese(stream.encoding)

@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import re
@@ -18,6 +19,10 @@ from nbutils.translation import Translator, recipe_for, shipped_checkpoint
 
 settings.register_profile("course", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("course")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what has been imported stays, so the garbage collector need not search it again
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """What a running lesson holds: its checked parameters, its data, and the figures that it reports."""
 
+import gc
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -124,4 +125,6 @@ def start_lesson(**parameters: Any) -> Lesson:
     torch.manual_seed(seed)
     torch.set_printoptions(precision=2, sci_mode=False, linewidth=110)
     use_course_style()
+    if not gc.get_freeze_count():
+        gc.freeze()  # what has been imported stays, so the garbage collector need not search it again
     return Lesson(profile, data, seed, choose_device(device, profile=profile), options)

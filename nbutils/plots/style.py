@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 from IPython.display import display
 from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from noto_cjk_sans_otc import FONT_PATH
@@ -35,6 +36,7 @@ def use_course_style() -> None:
 def new_figure(width: float, height: float, title: str) -> Figure:
     use_course_style()
     figure = Figure(figsize=(width, height), layout="constrained")
+    FigureCanvasAgg(figure)  # or each label that is measured gets a blank picture of its own
     figure.suptitle(title, fontsize=11.5, wrap=True)
     return figure
 

@@ -12,7 +12,6 @@ from unittest.mock import patch
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
 DEVICE = torch.device("mps", 0)
 _FOR_TORCH = torch.device("cpu", 1)  # what PyTorch's own code is told, or it would look for the device's kernels
@@ -44,7 +43,15 @@ def _put(tensor, there):
 
 
 def _tensors(value):
-    return [leaf for leaf in tree_leaves(value) if isinstance(leaf, Tensor)]
+    if isinstance(value, (tuple, list, dict)):
+        found = []
+        for part in value.values() if isinstance(value, dict) else value:
+            if isinstance(part, (tuple, list, dict)):
+                found += _tensors(part)
+            elif isinstance(part, Tensor):
+                found.append(part)
+        return found
+    return [value] if isinstance(value, Tensor) else []
 
 
 def _names_it(value):
