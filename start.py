@@ -25,10 +25,12 @@ if not PYTHONS[0] <= sys.version_info[:2] <= PYTHONS[1]:
 from bootstrap.install import PYTHON, ROOT, set_up  # noqa: E402 - an older Python could not read it
 
 LESSON_TESTS = "tests/course/test_lessons.py"
+# Linux's allocator would give a training step's tensors back to the system, and ask for them again at the next step.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
 
 
 def environment() -> dict[str, str]:
-    return dict(os.environ, PATH=str(PYTHON.parent) + os.pathsep + os.environ.get("PATH", ""))
+    return KEEP_MEMORY | dict(os.environ, PATH=str(PYTHON.parent) + os.pathsep + os.environ.get("PATH", ""))
 
 
 def call(*arguments: str, cwd: Path | None = None) -> int:

@@ -19,8 +19,10 @@ if sys.platform == "win32":
 
 ROOT = Path(__file__).parents[1]
 TRAIN = ["train", "--profile", "quick", "--steps", "4", "--data"]
-# A write fails part of the way through, as on a full disk.
-LITTLE_ROOM = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
+# A write fails part of the way through, as on a full disk. Python 3.11 would keep half of a .pyc file.
+LITTLE_ROOM = """import os, resource, sys
+sys.dont_write_bytecode = os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"""
 
 
 def python(*arguments, cwd, prepare=None, **environment):
