@@ -123,6 +123,17 @@ def test_an_interrupted_installation_is_finished_and_its_half_package_installed_
         assert whole.exists() and not half.exists()
 
 
+def test_what_is_installed_is_compiled_but_for_its_tests_and_despite_a_broken_file(monkeypatch, tmp_path):
+    site = tmp_path / "tests" / "lib/python3/site-packages"
+    for name in ("pip/broken", "pip/used", "pip/tests/unused", "transformers/models/unused", "unittests/used"):
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        (site / f"{name}.py").write_text("(" * name.endswith("broken"))
+    monkeypatch.setattr(install, "VENV", tmp_path / "tests")
+    monkeypatch.setattr(install, "PYTHON", Path(sys.executable))
+    install._compile()
+    assert [path.name.partition(".")[0] for path in site.rglob("*.pyc")] == ["used", "used"]
+
+
 def test_the_package_is_found_in_a_chinese_folder_with_no_pth_file(tmp_path, ascii_locale):
     (package := tmp_path / "王小明 José" / "nbutils").mkdir(parents=True)
     (package / "__init__.py").write_text("from nbutils import part")

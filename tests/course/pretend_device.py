@@ -43,15 +43,16 @@ def _put(tensor, there):
 
 
 def _tensors(value):
-    if isinstance(value, (tuple, list, dict)):
-        found = []
-        for part in value.values() if isinstance(value, dict) else value:
-            if isinstance(part, (tuple, list, dict)):
-                found += _tensors(part)
-            elif isinstance(part, Tensor):
-                found.append(part)
-        return found
-    return [value] if isinstance(value, Tensor) else []
+    """This runs twice for every operation, where PyTorch's `tree_leaves` would take longer than the operation."""
+    if isinstance(value, Tensor):
+        return [value]
+    found = []
+    for part in value if isinstance(value, (tuple, list)) else value.values() if isinstance(value, dict) else ():
+        if isinstance(part, Tensor):
+            found.append(part)
+        elif isinstance(part, (tuple, list, dict)):
+            found += _tensors(part)
+    return found
 
 
 def _names_it(value):
@@ -106,11 +107,11 @@ class _Pretence(TorchFunctionMode):
             return _put(function(*arguments), is_there(arguments[0]))
         if name in _MAY_MIX or name == "_parse_to":
             return function(*arguments, **options)
-        given = _tensors([arguments, options])
-        there = any(map(is_there, given))
+        given = _tensors((*arguments, *options.values()))
+        there = any(places := [is_there(tensor) for tensor in given])
         if name in ("tensor", "as_tensor"):
             there = isinstance(arguments[0], Tensor) and there
-        elif there and (name in ("numpy", "__array__") or _mixes(name, arguments, given)):
+        elif there and (name in ("numpy", "__array__") or (not all(places) and _mixes(name, arguments, given))):
             raise WrongDevice(f"{name} needs all its tensors on one device")
         if name == "__getitem__":
             there = is_there(arguments[0])
