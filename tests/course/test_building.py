@@ -16,6 +16,7 @@ from nbutils.course import exercises, guards
 from nbutils.course.pieces import all_pieces, pieces_of
 from nbutils.course.saved_pieces import save_section
 from nbutils.transformer import masks
+from nbutils.translation.stock import is_stock
 
 START = """
 import math, torch
@@ -199,6 +200,9 @@ def test_a_learners_translator_trains_and_decodes_as_the_packages_and_opens_with
     assert own_losses == pytest.approx(losses, abs=1e-3) and own_translations == translations
     needed = [*pieces_of("02"), *pieces_of("03"), *pieces_of("04"), "KeyValueCache", "beam_search", "pad"]
     unused = {name for name in needed if f"<{name} in my_pieces.py>" not in ran}
-    assert unused <= {"causal_mask"} | ({"split_heads", "join_heads"} if version else set())  # which those do without
+    assert unused <= {"causal_mask", *["split_heads", "join_heads", "KeyValueCache"] * version}  # they do without
+    assert is_stock(model := translation.new_translator(small_corpus, recipe).model)  # so the cache serves it
+    model.decoder.layers[0].feed_forward = torch.nn.Tanhshrink()
+    assert not is_stock(model)
     forget()
     assert len(translation.Translator.load("learners").translate(sentences)) == 4
