@@ -54,10 +54,11 @@ def _start(node: ast.stmt) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
-def _task(number: int, name: str, piece: Piece) -> str:
+def _task(number: int, name: str, piece: Piece, optional: bool) -> str:
     title = (
         f"### Piece {number}: `{name}`\n\n*Difficulty: {_DIFFICULTY[piece.difficulty]}. About {piece.minutes} minutes.*"
     )
+    title += " *Its section is optional.*" * optional
     hints = [
         f"<details><summary>Hint {step} of {len(piece.hints)}</summary>\n\n{cleandoc(hint)}\n\n</details>"
         for step, hint in enumerate(piece.hints, start=1)
@@ -65,7 +66,7 @@ def _task(number: int, name: str, piece: Piece) -> str:
     return "\n\n".join([title, cleandoc(piece.task), *hints])
 
 
-def _in_place_of(cell: Any, order: list[str]) -> list[Any]:
+def _in_place_of(cell: Any, order: list[str], optional: bool) -> list[Any]:
     """A cell for each definition of a taught cell, and a task above each piece."""
     cells, lines = [], cell.source.split("\n")
     for node in ast.parse(cell.source).body:
@@ -73,7 +74,7 @@ def _in_place_of(cell: Any, order: list[str]) -> list[Any]:
         name = node.name
         if name in order:
             piece = all_pieces()[name]
-            cells.append(new_markdown_cell(_task(order.index(name) + 1, name, piece), id=f"task-{name}"))
+            cells.append(new_markdown_cell(_task(order.index(name) + 1, name, piece, optional), id=f"task-{name}"))
             source = "\n".join([*_blank(node, lines, piece), "", "", f"{name} = check_piece({name})"])
             metadata = {"tags": ["exercise", "piece"], "nbutils": {"exercise": name}}
         else:
@@ -91,10 +92,11 @@ def as_build_edition(lesson: Any, number: str) -> Any:
     if not (order := [name for name in taught if name in pieces and pieces[name].lesson == number]):
         return notebook
     fill_taught(notebook)  # the blanks follow the package, whatever has been done to the master
-    cells = []
+    cells, section = [], ""
     for cell in notebook.cells:
+        section = [section, *re.findall(r"(?m)^## .*", cell.source * (cell.cell_type == "markdown"))][-1]
         holds_a_piece = cell in tagged(notebook, "taught") and set(cell.metadata.nbutils.names) & set(order)
-        cells += _in_place_of(cell, order) if holds_a_piece else [cell]
+        cells += _in_place_of(cell, order, "(optional)" in section) if holds_a_piece else [cell]
         if cell.cell_type == "code" and "= start_lesson(" in cell.source:
             opening = _OPENING.format(count=len(order), minutes=sum(pieces[name].minutes for name in order))
             cells.append(new_markdown_cell(opening, id="build-opening"))

@@ -5,7 +5,7 @@ import inspect
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import torch
@@ -41,11 +41,17 @@ class Check:
 class _FixedDropout(TorchFunctionMode):
     """Bends each number by its own value, and not at random, so that any layout of a tensor gives one result."""
 
+    def __init__(self, training: bool) -> None:
+        super().__init__()
+        self.training = training
+
     def __torch_function__(self, function: Any, _: Any, arguments: Any = (), options: Any = None) -> Any:
         if getattr(function, "__name__", "") != "dropout":
             return function(*arguments, **options or {})
         given = dict(zip(("input", "p", "training"), arguments, strict=False)) | (options or {})
         x, active = given["input"], given.get("train", given.get("training"))
+        if active and given["p"] and not self.training:
+            raise Refused("Dropout is on in eval mode. `nn.Dropout` follows the mode; `F.dropout` must be told it.")
         return x * (1 + given["p"] * (3 * x).cos()) if active else x
 
 
@@ -57,8 +63,13 @@ def _floats(value: Any) -> list[Tensor]:
 def _described(value: Any, loose: bool) -> str:
     if isinstance(value, nn.Module | Iterator):
         return "a model" if isinstance(value, nn.Module) else "a generator"
-    if isinstance(value, torch.device) or hasattr(value, "but"):  # settings
+    if isinstance(value, torch.device):
         return repr(value)
+    if hasattr(value, "but"):  # settings
+        changed = [each.name for each in fields(value) if getattr(value, each.name) != each.default]
+        return f"{type(value).__name__}({', '.join(f'{name}={getattr(value, name)!r}' for name in changed)})"
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return f"{type(value).__name__}({', '.join(_described(part, loose) for part in value)})"
     return "a function" if callable(value) else shown(plain(value, loose and not _is_large(value)))
 
 
@@ -149,7 +160,8 @@ class Draw:
         return result
 
     def _dropout_of(self, owner: Any) -> AbstractContextManager:
-        return _FixedDropout() if isinstance(owner, nn.Module) and owner.training else nullcontext()
+        wanted = isinstance(owner, nn.Module) and (owner.training or not self.size)
+        return _FixedDropout(owner.training) if wanted else nullcontext()
 
     def gradients(self, result: Any, inputs: Mapping[str, Tensor]) -> None:
         """Compare the gradients of a random mixture of the result's numbers."""

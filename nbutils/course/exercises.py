@@ -15,7 +15,7 @@ import torch
 from nbutils.course.drawn import SIZES, Check, Draw
 from nbutils.course.exercise_cases import CASES, DRAWN
 from nbutils.course.guards import OWN, Refused, Runaway, kept_in_bounds
-from nbutils.course.outcomes import LONGEST, general_advice, plain, same, shown
+from nbutils.course.outcomes import LONGEST, error_advice, general_advice, plain, same, shown
 from nbutils.course.pieces import all_pieces
 from nbutils.errors import CourseError
 from nbutils.swapping import originals
@@ -24,6 +24,7 @@ from nbutils.swapping import originals
 Outcome = dict[str, Any]
 LIVE_SECONDS = 20
 _VISIBLE = "visible"  # the seed of the cases that a learner sees, which no teacher's number equals
+_NO_KNOWN_MISTAKE = "This is no mistake that the check knows. Work the case by hand, and print each of your steps."
 _ONE_AT_A_TIME = threading.RLock()  # the random generators and the swapped names belong to the whole process
 
 
@@ -143,10 +144,9 @@ def _drawn_failure(name: str, private: str, outcome: Outcome, right: Outcome) ->
             difference = f"is {shown(got)}, and should be {shown(wanted)}"
             difference = "has other numbers than it should" if shown(got) == shown(wanted) else difference
             return f"In {doing}, {theirs['what']} {difference}.", theirs["advice"] or general_advice(got, wanted)
-    if "raised" in outcome:
-        return f"{outcome['doing']} raised {outcome['raised']}" + f"\nThe line was: {outcome['line']}" * bool(
-            outcome["line"]
-        ), ""
+    if raised := outcome.get("raised"):
+        line = f"The line was: {outcome['line']}\n" * bool(outcome["line"])
+        return f"It raised {raised}\n{line}The call was: {outcome['doing'] or name}", error_advice(raised)
     return f"{outcome['doing'] or name} breaks a rule of the task.", outcome.get("refused", "")
 
 
@@ -164,12 +164,18 @@ def judge(name: str, outcomes: Sequence[Outcome], seed: int | None = None) -> tu
     wrong = [draw for draw, outcome in drawn.items() if not _agree(outcome, _expected(name, *draw))]
     if check and wrong and not any(advice for _, advice in failures):
         failure, advice = _drawn_failure(name, check.right.__name__, drawn[wrong[0]], _expected(name, *wrong[0]))
-        telling = [wrong[0], *[draw for draw in drawn if not SIZES[draw[1]]][: SIZES.count(0)]]
+        telling = [wrong[0], *[*drawn][: len(SIZES) - 1]]
         slips = (slip for slip in check.slips if all(_agree(drawn[d], _expected(name, *d, slip)) for d in telling))
         advice = next(slips, advice)
         if not failures:  # the advice comes first, since a drawn case is long
             return False, "Not yet: " + "\n".join(
-                filter(None, [advice, failure if name in failure else f"{name}: {failure}"])
+                filter(
+                    None,
+                    [
+                        advice or _NO_KNOWN_MISTAKE * ("raised" not in drawn[wrong[0]]),
+                        failure if name in failure else f"{name}: {failure}",
+                    ],
+                )
             )
         failures = [(failures[0][0], advice)]
     if not failures:

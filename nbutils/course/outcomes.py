@@ -1,6 +1,7 @@
 """What an answer gave, in a form that survives JSON, and how that differs from what it should have given."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple, is_dataclass
 from itertools import islice
@@ -12,6 +13,16 @@ LONGEST = 1000  # characters of a message
 _MOST_ITEMS = 5000  # of a list, or of the sample that stands for a large tensor
 _PRINTED = 36  # numbers of a tensor
 _DEEPEST = 8
+_ERRORS = {
+    "'Tensor' object is not callable": "A tensor stands where a function is wanted: pass the function, not its result.",
+    "'tuple' object|not tuple|'tuple' and|and 'tuple'": "Something returned a pair, and you use it as one tensor.",
+    "Expected target size|Expected input batch_size": "The loss wants logits as [tokens, vocabulary], and ids as [tokens].",
+    "must match the size|cannot be multiplied|Expected size for": (
+        "Two shapes do not fit: print them just before that line. (`.T` reverses all the axes, not only the last two.)"
+    ),
+    "^CourseError": "It refused an input that is allowed: look at the edge of your test, such as > against >=.",
+    "^NameError": "If that name is a library's, import it in this cell.",
+}
 
 
 def plain(value: Any, loose: bool = True, depth: int = 0) -> Any:
@@ -124,3 +135,8 @@ def general_advice(got: Any, wanted: Any) -> str:
     if _is_tensor(wanted) and got["tensor"] != wanted["tensor"]:
         return f"It holds {got['tensor']}, and should hold {wanted['tensor']}."
     return ""
+
+
+def error_advice(raised: str) -> str:
+    """For the errors whose own words seldom help a beginner."""
+    return next((advice for pattern, advice in _ERRORS.items() if re.search(pattern, raised)), "")

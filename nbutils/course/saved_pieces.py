@@ -15,6 +15,7 @@ FOLDER_VARIABLE = "NBUTILS_LESSON_FOLDER"  # set by `nbutils run`, whose kernels
 _FORMAT_VERSION = 1
 _HEAD = f"""# The pieces that you have written and passed. Later lessons run them in place of the package's.
 # Each section stands alone, and is replaced when its piece passes again in its notebook.
+# Where a section imports another piece from nbutils, it gets yours, if you have passed that one.
 # Delete a section to go back to the package's version. One that you edit here is checked again.
 # format_version: {_FORMAT_VERSION}
 """

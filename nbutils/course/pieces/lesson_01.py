@@ -139,6 +139,33 @@ PIECES = [
         forbidden=("build_vocab", "build_vocab_from_iterator"),
     ),
     Piece(
+        right=count_pairs,
+        difficulty=1,
+        minutes=10,
+        task=r"""
+            `spelling` gives each unit's present pieces, as in `{"book": ["b", "oo", "k"]}`, and `unit_counts` says how
+            often each unit occurs. Return a `Counter` with $\mathrm{count}(a, b)$ for every pair of neighbours. A
+            pair's key is the string that it would make: `"boo"` for b + oo. Pairs may overlap, so o o o has the pair
+            `"oo"` twice. No pair crosses from one unit to the next.
+
+            Add the pairs in the order in which you meet them: unit by unit, and from left to right. That order will
+            break ties. Change neither argument.
+        """,
+        hints=[
+            "Print `list(pairwise(['b', 'oo', 'k']))`.",
+            "A `Counter` gives 0 for a key that it does not have yet. How much should one pair in 'book' add to it?",
+        ],
+        trial=_try_count,
+        slips={
+            "A pair counts as often as its unit occurs, not once.": ("+= unit_counts[unit]", "+= 1"),
+            "Add to a pair's count: other units may have the same pair.": ("+= unit_counts", "= unit_counts"),
+            "A pair's key is one string, not a tuple.": ("[left + right]", "[left, right]"),
+            "Take the neighbours from the unit's pieces, not from its characters.": ("(pieces)", "(unit)"),
+            "The last pair of each unit is missing.": ("pairwise(pieces)", "pairwise(pieces[:-1])"),
+            "Pairs overlap: a, b, c has both (a, b) and (b, c).": ("pairwise(pieces)", "[*pairwise(pieces)][::2]"),
+        },
+    ),
+    Piece(
         right=merge,
         difficulty=2,
         minutes=10,
@@ -171,33 +198,6 @@ PIECES = [
             "A piece may have more than one character: compare the two neighbours, joined, with `joined`.": (
                 *("merged[-1] + piece == joined", "(merged[-1], piece) == (joined[0], joined[1])"),
             ),
-        },
-    ),
-    Piece(
-        right=count_pairs,
-        difficulty=1,
-        minutes=10,
-        task=r"""
-            `spelling` gives each unit's present pieces, as in `{"book": ["b", "oo", "k"]}`, and `unit_counts` says how
-            often each unit occurs. Return a `Counter` with $\mathrm{count}(a, b)$ for every pair of neighbours. A
-            pair's key is the string that it would make: `"boo"` for b + oo. Pairs may overlap, so o o o has the pair
-            `"oo"` twice. No pair crosses from one unit to the next.
-
-            Add the pairs in the order in which you meet them: unit by unit, and from left to right. That order will
-            break ties. Change neither argument.
-        """,
-        hints=[
-            "Print `list(pairwise(['b', 'oo', 'k']))`.",
-            "A `Counter` gives 0 for a key that it does not have yet. How much should one pair in 'book' add to it?",
-        ],
-        trial=_try_count,
-        slips={
-            "A pair counts as often as its unit occurs, not once.": ("+= unit_counts[unit]", "+= 1"),
-            "Add to a pair's count: other units may have the same pair.": ("+= unit_counts", "= unit_counts"),
-            "A pair's key is one string, not a tuple.": ("[left + right]", "[left, right]"),
-            "Take the neighbours from the unit's pieces, not from its characters.": ("(pieces)", "(unit)"),
-            "The last pair of each unit is missing.": ("pairwise(pieces)", "pairwise(pieces[:-1])"),
-            "Pairs overlap: a, b, c has both (a, b) and (b, c).": ("pairwise(pieces)", "[*pairwise(pieces)][::2]"),
         },
     ),
     Piece(

@@ -25,7 +25,8 @@ def _try_weights(draw: Draw, answer: Any) -> None:
     draw.call(answer, query, key, visible[:1])  # one row for every query, as a padding mask has
     draw.call(answer, query, key, draw.randn(queries, keys), gradients=True)
 
-    large = draw.call(answer, 30 * query, 30 * key, visible, see=False)
+    large = draw.call(answer, 3000 * query.abs(), -3000 * key.abs(), visible, see=False)
+    large += draw.call(answer, 30 * query, 30 * key, visible, see=False)
     draw.require(large.isfinite().all(), "Large scores overflow. `.softmax` subtracts each row's largest score first.")
     draw.require(not large[..., ~visible].any(), "With large scores, a hidden key gets weight: use the lowest number.")
     nothing = draw.call(answer, query, key, torch.zeros_like(visible), see=False)
@@ -92,12 +93,15 @@ PIECES = [
             must work, and the numbers of queries and of keys may differ.
 
             `mask` acts on the scores after the scaling and before the softmax, and broadcasts against them. Section 4
-            explains it: write the first case now, and come back for the others.
+            explains it: write the first case now, and come back for the others. Until then the check says "Not yet",
+            and tells you if the first case is right.
 
             - `None`: every key is visible.
             - A mask of booleans: `True` is visible. Give each hidden score the lowest *finite* number of the scores'
               type, so that a row with no visible key does not become NaN.
             - A mask of floats: add it to the scores.
+
+            Do not use PyTorch's own attention.
         """,
         hints=[
             "Write down the shape of `query @ key`, and the shape that you want. Which two axes of `key` must swap?",
@@ -251,7 +255,7 @@ PIECES = [
             applies `self.output`.
 
             It returns a pair: the output, `[batch, query, d_model]`, and the weights as they were *before* dropout,
-            `[batch, heads, query, key]`.
+            `[batch, heads, query, key]`. Do not use PyTorch's own attention.
         """,
         hints=[
             "Begin `__init__` with `super().__init__()`. A layer counts as the module's once it is set on `self`.",

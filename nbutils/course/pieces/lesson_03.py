@@ -267,6 +267,9 @@ PIECES = [
             "A cosine has the same rate as the sine before it.": (
                 *("angles.cos()", "(angles * 10_000 ** (-1 / width)).cos()"),
             ),
+            "Columns 2i and 2i + 1 belong to hand i, which is the column's number // 2.": (
+                *("-even_columns", "-2 * even_columns", "angles.cos()", "(angles * 10_000 ** (-2 / width)).cos()"),
+            ),
             "With an odd `width`, leave out the last cosine.": ("table[:, :width]", "table"),
         },
     ),
@@ -283,7 +286,7 @@ PIECES = [
             - `self.scale`, the number $\sqrt{d_\text{model}}$.
             - `self.positions`, `[settings.max_length, d_model]`. If `settings.positions` is `"learned"`, it is an
               `nn.Parameter` filled by `nn.init.xavier_uniform_`. Otherwise it is your `sinusoids`, in a buffer that is
-              not saved.
+              not saved: `nn.Buffer(…, persistent=False)`.
             - Dropout at the rate `settings.embedding_dropout`.
 
             **`forward`** takes ids, `[batch, length]`, and returns `[batch, length, d_model]`. Each token's vector is
@@ -293,7 +296,7 @@ PIECES = [
         """,
         hints=[
             "The functions of `nn.init` that end in `_` fill a tensor in place. Look up `nn.init.normal_`.",
-            "`nn.Parameter` and `nn.Buffer` each wrap a tensor that you have made. What does `persistent` decide?",
+            "`nn.Parameter` and `nn.Buffer` each wrap a tensor that you have made, and are then set on `self`.",
             "One slice of the table serves the whole batch. With 5 rows and a `start` of 3, how many tokens fit?",
         ],
         trial=_try_embedding,

@@ -398,7 +398,7 @@ PIECES = [
             the block's four projections, with `split_heads`, `attention_weights` and `join_heads`. Do not call the
             block itself, or PyTorch's attention. This is inference, so there is no dropout.
 
-            - **`__init__`** stores the keys and values of `x` in `self.keys` and `self.values`, each
+            - **`__init__`** keeps `block`. It stores the keys and values of `x` in `self.keys` and `self.values`, each
               `[batch, heads, key, d_k]`, and `mask` in `self.mask`. The length of `x` may be 0.
             - **`project`** returns the keys of `x` and then its values, in that shape. It stores nothing.
             - **`attend`** returns the block's output for the queries of `x`, `[batch, length, d_model]`, without the
@@ -408,8 +408,8 @@ PIECES = [
             - **`keep`** takes a tensor of row numbers. All that is stored then has these rows, in this order. A row may
               be named twice, or not at all.
 
-            In this lesson a mask is `[batch, 1, 1, key]`. Lesson 11 sets `self.mask` itself, to floats with a row for
-            each head and query. So take every mask as it comes, and rely only on its last axis being the keys.
+            Here a mask is `[batch, 1, 1, key]`, but later lessons use other kinds. So rely only on its first axis being
+            the batch, and its last the keys.
         """,
         hints=[
             "Look at `MultiHeadAttention.forward`. Which of its lines belong in `project`, and which in `attend`?",

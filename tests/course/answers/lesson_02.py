@@ -119,6 +119,7 @@ WRONG = {
         ("softmax(scores, -1)", "softmax(scores, -2)", "over the keys"),
         ("where(mask,", "where(~mask,", "True means visible"),
         ("torch.finfo(scores.dtype).min", "-torch.inf", "no visible key"),
+        ("torch.finfo(scores.dtype).min", "-1e4", "lowest number"),
         ("query, key) *", "query, key.detach()) *", "cuts the graph"),
     ],
     "causal_mask": [
@@ -153,6 +154,7 @@ WRONG = {
         ("self.output(join_heads(self.drop(a) @ v))", "join_heads(self.drop(a) @ v)", "self.output"),
         ("self.drop(a) @ v", "self.drop(a @ v)", "dropout to the weights only"),
         ("nn.Linear(width, width)", "nn.Linear(width, width, bias=False)", "key.bias is missing"),
+        ("self.drop(a)", "F.dropout(a, self.drop.p)", "on in eval mode"),
         ("!= 0", "< 0", "Raise CourseError"),
     ],
 }
