@@ -23,37 +23,47 @@ class Auxiliary(Checked):
 def prediction_loss(
     logits: Tensor, window: Tensor, ahead: int, every_position: bool
 ) -> Tensor:
-    """The mean cross-entropy of `logits` [batch, length, 256] against the bytes `ahead`
-    places on in `window`."""
-    targets = window[:, ahead : ahead + logits.size(1)]  # [batch, length]
+    """The mean cross-entropy of `logits` against the bytes `ahead` places on.
+
+    `logits` is [batch, length, 256], and `window` is [batch, length + 2].
+    """
+    length = logits.size(1)
+    targets = window[:, ahead : ahead + length]  # [batch, length]
     if not every_position:
-        logits, targets = logits[:, -1:], targets[:, -1:]
+        logits = logits[:, -1:]  # [batch, 1, 256]
+        targets = targets[:, -1:]  # [batch, 1]
+    # cross_entropy wants one axis of positions, so join the batch and the length.
     return F.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
 
 def contributing_layers(depth: int, progress: float) -> list[int]:
     """The layers, counted from 1, that still predict when the share `progress` of
     training is done."""
-    lower = [layer for layer in range(1, depth) if progress < layer / (2 * depth)]
-    return [*lower, depth]  # the last layer never stops
+    layers = []
+    for layer in range(1, depth):
+        if progress < layer / (2 * depth):  # the lowest layer stops first
+            layers.append(layer)
+    return [*layers, depth]  # the last layer never stops
 
 
 def char_loss(
     model: CharModel, window: Tensor, progress: float, auxiliary: Auxiliary
 ) -> Tensor:
-    """`window` is [batch, length + 2]: its last two bytes are only ever targets."""
-    states = model.states(window[:, :-2])
+    """The whole loss on `window`, which is [batch, length + 2]."""
+    # The last two bytes are only ever targets. One pass serves all the terms.
+    states = model.states(window[:, :-2])  # each [batch, length, d_model]
     depth = len(states)
     layers = contributing_layers(depth, progress) if auxiliary.layers else [depth]
     # The next byte counts in full, and the byte after it by half.
     weights = {1: 1.0, 2: 0.5} if auxiliary.targets else {1: 1.0}
     terms = []
     for layer in layers:
+        state = states[layer - 1]  # layers are counted from 1, and lists from 0
         for ahead, weight in weights.items():
-            logits = model.predict(states[layer - 1], layer, ahead)
+            logits = model.predict(state, layer, ahead)  # [batch, length, 256]
             loss = prediction_loss(logits, window, ahead, auxiliary.positions)
             terms.append(weight * loss)
-    return torch.stack(terms).sum()
+    return torch.stack(terms).sum()  # a sum, so no term's weight depends on the others
 
 
 def predictions_asked(

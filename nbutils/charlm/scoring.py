@@ -59,8 +59,8 @@ def surprise(model: CharModel, text: Tensor, stride: int | None = None) -> Tenso
 
     [bytes] -> [bytes - 1]
 
-    The window moves on by `stride` bytes and scores only those: 1 is the paper's way,
-    and the default, a whole context, is the cheap way.
+    The window moves on by `stride` bytes, and scores only those. The paper's stride is
+    1; the default is a whole context.
     """
     model.eval()
     context = min(model.context, len(text) - 1)
@@ -69,16 +69,16 @@ def surprise(model: CharModel, text: Tensor, stride: int | None = None) -> Tenso
         raise CourseError(
             f"Scoring needs two bytes or more, and a stride from 1 to {model.context}."
         )
-    # A view: [every start, context + 1]
-    windows = text.to(model.positions.device).unfold(0, context + 1, 1)
-    starts = torch.tensor([*range(0, len(windows) - 1, stride), len(windows) - 1])
-    # How many of each window's bytes are not scored yet.
-    new = starts.diff(prepend=torch.tensor([-context]))
-    scored = []
-    for rows, counts in zip(starts.split(32), new.split(32), strict=True):
-        batch = windows[rows]
+    last = len(text) - 1 - context  # the start of the window that ends with the text
+    starts = [*range(0, last, stride), last]
+    windows = text.unfold(0, context + 1, 1)  # a view: [every start, context + 1]
+    scored, done = [], 0
+    for first in range(0, len(starts), 32):  # 32 windows at once, for speed
+        group = starts[first : first + 32]
+        batch = windows[group].to(model.positions.device)
         logits = model(batch[:, :-1]).transpose(1, 2)  # [batch, 256, context]
         nll = F.cross_entropy(logits, batch[:, 1:], reduction="none").cpu()
-        is_new = torch.arange(context) >= context - counts[:, None]
-        scored.append(nll[is_new])
+        for start, row in zip(group, nll, strict=True):
+            scored.append(row[done - start :])  # less what earlier windows scored
+            done = start + context
     return torch.cat(scored)

@@ -4,7 +4,16 @@ import pytest
 import torch
 
 from nbutils import CourseError
-from nbutils.charlm import char_loss, load_char_model, new_char_model, recipe_for, surprise, to_bytes, train_char_model
+from nbutils.charlm import (
+    char_loss,
+    load_char_model,
+    new_char_model,
+    recipe_for,
+    sample,
+    surprise,
+    to_bytes,
+    train_char_model,
+)
 from nbutils.charlm.data import window_batches
 from nbutils.charlm.recipes import ablation_recipes
 from nbutils.corpora import Text, load_text
@@ -51,6 +60,8 @@ def test_it_learns_chinese_from_bytes_and_a_short_text_ends_the_run_early():
     recipe = recipe_for("quick")
     history = train_char_model(model := new_char_model(recipe), TEXT, recipe)
     assert history.steps == 3 * recipe.max_passes and surprise(model, to_bytes(TEXT.dev)).mean() < 0.2
+    assert sample(model, "学而", 10, temperature=0) == "学而时习之，"  # ten bytes end inside the comma
+    assert "�" not in sample(model, "学而", 100, temperature=3)
 
 
 def test_the_shipped_model(need):

@@ -1,6 +1,17 @@
 """The course's drawings, by subject, and the kit that they are made from."""
 
-from nbutils.plots.draw import attention, decoding, experiments, inspection, model, text, training, transfer
+from nbutils.plots.draw import attention, characters, decoding, experiments, inspection, model, text, training, transfer
 from nbutils.plots.draw.kit import Drawing
 
-__all__ = ["Drawing", "attention", "decoding", "experiments", "inspection", "model", "text", "training", "transfer"]
+__all__ = [
+    "Drawing",
+    "attention",
+    "characters",
+    "decoding",
+    "experiments",
+    "inspection",
+    "model",
+    "text",
+    "training",
+    "transfer",
+]
