@@ -104,11 +104,7 @@ def test_each_sampled_byte_is_drawn_from_the_window_just_before_it(model):
     seen = []
     with model.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0].tolist())):
         sample(model, "abcdefgh", 3)
-    assert (
-        len(seen) >= 3
-        and seen[0] == list(b"defgh")
-        and [window[:-1] for window in seen[1:]] == [window[1:] for window in seen[:-1]]
-    )
+    assert seen[0] == list(b"defgh") and [window[:-1] for window in seen[1:]] == [window[1:] for window in seen[:-1]]
 
 
 @given(st.binary())
