@@ -1,7 +1,11 @@
-"""Lesson 09's cases, worked by hand."""
+"""Lesson 09's cases: worked by hand, and drawn."""
 
-from torch import tensor
+import math
+from typing import Any
 
+from torch import Tensor, tensor
+
+from nbutils.course.drawn import Check, Draw
 from nbutils.course.exercise_cases import Case
 
 CASES = {
@@ -42,4 +46,58 @@ CASES = {
         Case((tensor([-1.0, -3.0]), 1), [1, 0]),
         Case((tensor([1.0, 0, -5, 0]), 3), [0.5761, 0.2119, 0, 0.2119]),
     ],
+}
+
+
+def _fade(layer: int, depth: int, progress: float) -> float:
+    cut_off = layer / depth / 2
+    return (cut_off - min(progress, cut_off)) / cut_off if layer < depth else 1.0
+
+
+def _try_fade(draw: Draw, answer: Any) -> None:
+    depth = draw.pick((2, 6), (7, 12), 64)
+    layer = draw.random.randrange(1, depth)
+    for progress in (draw.random.uniform(0, layer / depth / 2), draw.random.random()):
+        draw.call(answer, layer, depth, round(progress, 3))
+        draw.call(answer, depth, depth, round(progress, 3))
+
+
+def _shifts(window: Tensor, count: int) -> list[Tensor]:
+    return [window.roll(-ahead, dims=1)[:, :-count] for ahead in range(1, count + 1)]
+
+
+def _try_shifts(draw: Draw, answer: Any) -> None:
+    count = draw.pick((1, 3), (1, 5))
+    draw.call(answer, draw.integers(0, 255, draw.pick((1, 2), (1, 5)), draw.pick((1, 4), (5, 9), 64) + count), count)
+
+
+def _perplexity(bits: float, text: str) -> float:
+    return math.exp(math.log(2) * bits / (len(text.split()) / len(text)))
+
+
+def _try_perplexity(draw: Draw, answer: Any) -> None:
+    words = draw.random.choices(["to", "be,", "or", "not", "café", "question"], k=draw.pick((1, 4), (5, 20), 200))
+    text = "".join(word + draw.random.choice([" ", " ", "\n", "\n\n"]) for word in words)
+    draw.call(answer, draw.random.randint(10, 25) / 10, text)
+
+
+def _top_k(logits: Tensor, k: int) -> Tensor:
+    powers = logits.exp() * (logits.argsort(descending=True).argsort() < k)
+    return powers / powers.sum()
+
+
+def _try_top_k(draw: Draw, answer: Any) -> None:
+    count = draw.pick((3, 6), (7, 30), 256)
+    draw.call(answer, draw.distinct(count), draw.random.randint(1, count))
+
+
+DRAWN = {
+    "fading_weight": Check(_fade, _try_fade),
+    "shifted_targets": Check(_shifts, _try_shifts),
+    "word_perplexity": Check(
+        _perplexity,
+        _try_perplexity,
+        {"The bits are for each character, so count characters, not bytes.": ("len(text))", "len(text.encode()))")},
+    ),
+    "top_k_chances": Check(_top_k, _try_top_k),
 }
