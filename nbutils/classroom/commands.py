@@ -1,6 +1,6 @@
 """The commands that copy, restore, export and mark lessons. Heavy imports stay inside them, so that --help is quick."""
 
-from collections import Counter
+import secrets
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +13,7 @@ from nbutils.tools.options import Encoding
 export = typer.Typer(help="Make handouts, slides or a site from the lessons.", no_args_is_help=True)
 
 Lessons = Annotated[list[str] | None, Argument(help="Numbers or names; by default, all.", show_default=False)]
+Build = Annotated[bool, Option("--build", help="The build edition, whose main definitions are blank.")]
 Out = Annotated[Path, Option(help="The folder to write to.")]
 
 
@@ -28,11 +29,11 @@ def _name_kept(paths: list[Path]) -> None:
 
 
 @export.command()
-def student(out: Out, lessons: Lessons = None) -> None:
+def student(out: Out, lessons: Lessons = None, build: Build = False) -> None:
     """Copies of the lessons with no solutions. A file that is there already is kept."""
     from nbutils.classroom.copies import write_student_copies
 
-    _name_kept(kept := write_student_copies(_lessons(lessons), out))
+    _name_kept(kept := write_student_copies(_lessons(lessons), out, build))
     if kept:  # what is in that folder may hold solutions, so a script must not go on to hand it out
         raise typer.Exit(1)
     print(out)
@@ -59,20 +60,35 @@ def site(out: Out, solutions: Annotated[bool, Option(help="Whether to keep the f
 def grade(
     paths: Annotated[list[Path], Argument(help="Notebooks, folders with a subfolder for each student, or zips.")],
     out: Out = Path("runs", "grades"),
-    seconds: Annotated[float, Option(min=0.1, help="The time limit for each exercise.")] = 10,
+    seconds: Annotated[float, Option(min=0.1, help="The limit for each exercise, not counting waits for a core.")] = 10,
     encoding: Encoding = None,
+    class_list: Annotated[
+        Path | None, Option(metavar="FILE", help="The students: a name on each line, or a table with a header.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Draws the fresh cases.", show_default="a new one, which is named")] = None,
 ) -> None:
     """Mark students' notebooks. This runs their code as you: it is no sandbox."""
     from nbutils.classroom import grading
+    from nbutils.classroom.class_list import read_class_list
 
-    grades = grading.grade(paths, out, seconds)
+    drawn = secrets.randbelow(10**6) if seed is None else seed
+    grades = grading.grade(paths, out, seconds, read_class_list(class_list) if class_list else None, drawn)
+    if seed is None:
+        log.warning(f"To mark on the same cases again, give --seed {drawn}")
+    for lesson in sorted({each.lesson for each in grades}):
+        if len({each.out_of for each in grades if each.lesson == lesson}) > 1:
+            log.warning(f"{lesson} was handed in in both editions, so its rows differ in out_of.")
     for each in grades:
-        if each.problem:
-            log.warning(f"{each.student}: {each.problem}")
-    for (name, lesson), count in Counter((each.student, each.lesson) for each in grades if each.lesson).items():
-        if count > 1:
-            log.warning(f"{name} has {count} rows for {lesson}. If that is a folder of students, name it as a path.")
-    log.warning(f"Submissions marked: {len(grades)}. Feedback is in {out / 'feedback'}")
+        if each.note not in ("", grading.NOTHING):
+            advice = (
+                " If that is a folder of students, name it as a path." if each.passed_over and not class_list else ""
+            )
+            log.warning(f"{each.student}: {each.note}{advice}")
+    if strays := sum(bool(each.doubt) for each in grades):
+        log.warning(f"Files given to no student: {strays}. Their marks are in {out / 'unmatched.csv'}")
+    if missing := sum(each.problem == grading.NOTHING for each in grades):
+        log.warning(f"Rows with nothing handed in: {missing}.")
+    log.warning(f"Submissions marked: {len(grades) - missing}. Feedback is in {out / 'feedback'}")
     print(out / "grades.csv")
 
 
@@ -85,18 +101,23 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
     print(folder)
 
 
-def lab(context: typer.Context, masters: Annotated[bool, Option("--masters")] = False) -> None:
-    """Open your copies of the lessons in JupyterLab, whose options it takes. --masters opens notebooks/ itself."""
+def lab(context: typer.Context, masters: Annotated[bool, Option("--masters")] = False, build: Build = False) -> None:
+    """Open your copies of the lessons in JupyterLab, whose options it takes.
+
+    --build opens the build edition, and --masters notebooks/ itself.
+    """
     from nbutils.classroom.working import open_lab
 
-    open_lab(context.args, masters)
+    open_lab(context.args, masters, build)
 
 
-def restore(lesson: Annotated[str, Argument(help="Its number or name, or the path of a copy.")]) -> None:
+def restore(
+    lesson: Annotated[str, Argument(help="Its number or name, or the path of a copy.")], build: Build = False
+) -> None:
     """Bring a lesson's own cells back, keeping your answers, cells and settings, and a copy of what is replaced.
 
     If the notebook is open in JupyterLab, save it first.
     """
     from nbutils.classroom import restoring
 
-    print(restoring.restore(lesson))
+    print(restoring.restore(lesson, build))
