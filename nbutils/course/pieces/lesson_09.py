@@ -41,7 +41,8 @@ class _OwnLogits(CharModel):
 def _try_loss(draw: Draw, answer: Any) -> None:
     depth, length = draw.pick((2, 3), (1, 3), 4), draw.pick((2, 3), (4, 9), 64)
     settings = TransformerSettings(width=8, heads=2, feed_forward=8, encoder_layers=depth, max_length=length + 2)
-    model, window = draw.load(_OwnLogits(settings)), draw.integers(0, 255, draw.pick(2, (1, 4)), length + 2)
+    draw.load(model := _OwnLogits(settings))
+    window = draw.integers(0, 255, draw.pick(2, (1, 4)), length + 2)
     loss = draw.call(answer, model, window, 0.0, Auxiliary())
     draw.gradients(loss, {"the position tables": model.positions})
     draw.call(answer, model, window, 1.5 / (2 * depth), Auxiliary())  # layer 1 has stopped
