@@ -16,7 +16,7 @@ _DEEPEST = 8
 _ERRORS = {
     "'Tensor' object is not callable": "A tensor stands where a function is wanted: pass the function, not its result.",
     "'tuple' object|not tuple|'tuple' and|and 'tuple'": "Something returned a pair, and you use it as one tensor.",
-    "Expected target size|Expected input batch_size": "The loss wants logits as [tokens, vocabulary], and ids as [tokens].",
+    "Expected target size|Expected input batch_size": "The loss wants [tokens, vocabulary] and [tokens].",
     "must match the size|cannot be multiplied|Expected size for": (
         "Two shapes do not fit: print them just before that line. (`.T` reverses all the axes, not only the last two.)"
     ),
