@@ -10,7 +10,7 @@ from typer import Argument, Option
 from nbutils.errors import log
 from nbutils.tools.options import Encoding
 
-export = typer.Typer(help="Make handouts, slides or a site from the lessons.", no_args_is_help=True)
+export = typer.Typer(help="Make handouts, assignments, slides or a site.", no_args_is_help=True)
 
 Lessons = Annotated[list[str] | None, Argument(help="Numbers or names; by default, all.", show_default=False)]
 Out = Annotated[Path, Option(help="The folder to write to.")]
@@ -36,6 +36,19 @@ def student(out: Out, lessons: Lessons = None) -> None:
     if kept:  # what is in that folder may hold solutions, so a script must not go on to hand it out
         raise typer.Exit(1)
     print(out)
+
+
+@export.command()
+def assignments(
+    out: Out,
+    seed: Annotated[int | None, Option(min=0, help="Decides the bugs and the sizes. By default, a new one.")] = None,
+) -> None:
+    """A term's four assignments in students/, and their notes and key in teacher/. It trains for about a minute."""
+    from nbutils.classroom.assignments.export import write_assignments
+
+    write_assignments(out, seed)
+    log.warning(f"Hand out {out / 'students'} alone. Begin with:")
+    print(out / "teacher" / "index.html")
 
 
 @export.command()

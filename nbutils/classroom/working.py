@@ -34,7 +34,7 @@ def add_working_copies() -> None:
     source, work, lessons = course_folder("notebooks"), work_folder(), masters()
     if not (ranges := work / "expected.toml").exists():  # written last, so that an interrupted start is taken up again
         for path in sorted(source.iterdir()):
-            if path not in lessons and not re.fullmatch(r"\..*|__pycache__|expected\.toml", path.name):
+            if path not in lessons and not re.fullmatch(r"\..*|__pycache__|expected\.toml|assignments", path.name):
                 _bring(path, work / path.name)
     missing = [master for master in lessons if not os.path.lexists(work / master.name)]
     record_copies(work, missing)

@@ -1,5 +1,6 @@
 """The tuning lab: short training runs that each answer one question."""
 
+from nbutils.lab.budget import train_on_budget
 from nbutils.lab.comparison import compare
 from nbutils.lab.ladder import ladder_trials
 from nbutils.lab.probes import likeness_by_layer, recall_by_count
@@ -22,5 +23,6 @@ __all__ = [
     "process_trials",
     "recall_by_count",
     "stored",
+    "train_on_budget",
     "with_batch",
 ]
