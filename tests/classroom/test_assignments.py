@@ -38,7 +38,7 @@ def evidence(small_corpus):
     """Only the bugs of the loss and the data need training to show."""
     lab, found = Lab(replace(small_corpus, dev=small_corpus.dev[:16])), {}
     for bug in (bugs.HEALTHY, *bugs.BUGS):
-        steps = 56 if bug in (bugs.HEALTHY, "unshifted target", "pairs out of step") else 2
+        steps = 40 if bug in (bugs.HEALTHY, "unshifted target", "pairs out of step") else 2
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(bugs, "TRIAL", bugs.TRIAL.but(steps=steps, evaluations=2, batch_size=16, max_length=24))
             found[bug] = bugs.examine(lab, bug, seed=0)

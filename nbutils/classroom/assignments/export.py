@@ -1,10 +1,10 @@
 """From the sources, which are Jinja templates, to the students' files and the teacher's."""
 
-import math
 import random
 import secrets
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import nbformat
@@ -52,8 +52,8 @@ def _for_students(givens: dict[str, Any], healthy: Evidence, models: dict[str, E
         return heatmaps(panels, *labels, numbers=".0f", limits=(0, 100), per_row=2, **words)
 
     bleu = {name: [run["bleu"] for run in runs] for name, runs in read_experiment("budget")["runs"].items()}
-    # About a point of room for another seed or another machine.
-    marks = {"beaten": math.ceil(max(bleu["baseline"]) + 1), "strong": math.floor(max(map(min, bleu.values())) - 1)}
+    usual, best = fmean(bleu["baseline"]), max(map(fmean, bleu.values()))
+    marks = {name: round(2 * (usual + (best - usual) * part / 3)) / 2 for name, part in (("beaten", 1), ("strong", 2))}
     evidence = {"healthy": healthy, "models": models, "probes": PROBES}
     tools = {"picture": _picture, "curves": curves, "maps": maps}
     return givens | evidence | tools | marks | {"baseline": bleu["baseline"], "most_steps": MOST_STEPS}
