@@ -47,7 +47,7 @@ def test_it_works_outside_the_checkout(source, request, nbutils, tmp_path):
 
     run("init", course := tmp_path / "课程")
     assert len(list(course.glob("notebooks/*.ipynb"))) == len(find_lessons()) and (site / "nbutils/README.md").is_file()
-    shipped = [path for folder in ("data", "docs") for path in (ROOT / folder).rglob("*.*")]
+    shipped = [path for folder in ("data", "docs", "notebooks/assignments") for path in (ROOT / folder).rglob("*.*")]
     assert [
         path for path in shipped if (site / "nbutils" / path.relative_to(ROOT)).read_bytes() != path.read_bytes()
     ] == []

@@ -152,6 +152,11 @@ def test_the_derivations_agree_with_autograd_and_with_sampling(seed):
     assert (key["spread"], key["own_score"]) == pytest.approx((other.std().item(), own.mean().item()), rel=0.03)
 
 
+def some_fonts(text, folder):
+    (folder / "fonts.css").write_text("url(chinese.woff)")
+    (folder / "chinese.woff").write_text("font" * ("学" in text))
+
+
 @pytest.fixture
 def exported(evidence, monkeypatch, tmp_path):
     """Export with given bugs. Every model has the healthy one's evidence, so only a leak could tell them apart."""
@@ -159,6 +164,7 @@ def exported(evidence, monkeypatch, tmp_path):
     monkeypatch.setattr(export, "examine", lambda *_: evidence[bugs.HEALTHY])
     monkeypatch.setattr(export, "draw_givens", lambda _: givens)
     monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
+    monkeypatch.setattr(export, "write_fonts", some_fonts)
     for name in ("curves", "heatmaps"):
         monkeypatch.setattr(export, name, lambda *_, **__: Figure())
 
@@ -181,6 +187,7 @@ def test_the_students_files_hold_neither_the_bugs_nor_the_seed_and_the_key_holds
     assert set(re.findall(r'href="(.*?)"', teacher["index.html"])) == teacher.keys() - {"index.html"}
     for name, text in (students | {f"teacher/{name}": text for name, text in teacher.items()}).items():
         assert "{{" not in text and "{%" not in text and (name.endswith(".ipynb") or "$" not in text), name
+    assert "url(data:font/woff;base64,Zm9udA==)" in students["1_planted_bugs.html"]
     for path in NOTEBOOKS:
         nbformat.validate(nbformat.reads(students[path.name], 4))
 

@@ -35,6 +35,7 @@ def commit(folder):
 def course(tmp_path, monkeypatch):
     for name in ["start.py", ".gitignore", "LICENSE", "data/README.md", "docs/usage.md", "notebooks/expected.toml"]:
         files.write_atomically(tmp_path / "课程" / name, (ROOT / name).read_bytes())
+    files.write_atomically(tmp_path / "课程" / "notebooks/assignments/teacher/index.md", "The key")
     for path in (FIRST, MASTER):
         shutil.copy(path, tmp_path / "课程" / "notebooks")
     monkeypatch.setattr(files, "__file__", str(tmp_path / "课程" / "nbutils" / "files.py"))
@@ -98,7 +99,7 @@ def test_lab_copies_the_lessons_as_they_stand_once(course, lab):
     line, said = lab("--no-browser")
     assert line.endswith("/tree/work/00_start.ipynb --no-browser") and "Edited in notebooks/ itself: 02." in said
     assert (course / "work" / NAME).read_bytes() == (course / "notebooks" / NAME).read_bytes()
-    assert (course / "work/my.tsv").read_text() == "mine"
+    assert (course / "work/my.tsv").read_text() == "mine" and not (course / "work/assignments").exists()
     assert (course / "work/runs/old/settings.json").is_file() or "../notebooks/runs" in said
     assert b"work" not in subprocess.check_output(["git", "status", "--porcelain"])
 

@@ -1,10 +1,13 @@
 """From the sources, which are Jinja templates, to the students' files and the teacher's."""
 
 import random
+import re
 import secrets
+from base64 import b64encode
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -16,7 +19,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbutils.classroom.assignments.bugs import HEALTHY, PROBES, Evidence, draw_bugs, examine
 from nbutils.classroom.assignments.problems import counted, derived, draw_givens
 from nbutils.classroom.copies import write_new
-from nbutils.classroom.web import mathml
+from nbutils.classroom.web import mathml, write_fonts
 from nbutils.corpora import load_corpus
 from nbutils.course import read_experiment
 from nbutils.errors import CourseError, log
@@ -28,8 +31,10 @@ from nbutils.plots.style import bundle
 from nbutils.tools.notebooks import read_notebook
 
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>{title}</title><style>body {{ font: 1.05em/1.5 system-ui, sans-serif; max-width: 54em; margin: 2em auto;
-padding: 0 1em }} img {{ max-width: 100% }} table {{ border-collapse: collapse; margin: 1em 0 }}
+<title>{title}</title><style>{fonts}
+body {{ font: 1.05em/1.5 "Course Chinese", system-ui, sans-serif; max-width: 54em; margin: 2em auto; padding: 0 1em }}
+code {{ font-family: "Course Chinese", Menlo, Consolas, monospace }}
+img {{ max-width: 100% }} table {{ border-collapse: collapse; margin: 1em 0 }}
 td, th {{ border: 1px solid #bbb; padding: 0.25em 0.6em; text-align: left; vertical-align: top }}
 pre {{ background: #f4f4f4; padding: 0.6em; overflow-x: auto }} div.math {{ margin: 1em 0 }}</style>
 {body}</html>
@@ -59,10 +64,22 @@ def _for_students(givens: dict[str, Any], healthy: Evidence, models: dict[str, E
     return givens | evidence | tools | marks | {"baseline": bleu["baseline"], "most_steps": MOST_STEPS}
 
 
-def _rendered(source: Path, values: dict[str, Any]) -> bytes:
+def _fonts(text: str) -> str:
+    """As CSS that holds the fonts themselves, since a page is handed out alone."""
+    with TemporaryDirectory() as scratch:
+        write_fonts(text, folder := Path(scratch))
+        return re.sub(
+            r"\w+\.woff",
+            lambda name: f"data:font/woff;base64,{b64encode((folder / name[0]).read_bytes()).decode()}",
+            (folder / "fonts.css").read_text("utf-8"),
+        )
+
+
+def _rendered(source: Path, values: dict[str, Any], fonts: str) -> bytes:
     if source.suffix == ".md":
         text = _TEMPLATES.from_string(source.read_text("utf-8")).render(values).strip()
-        return _PAGE.format(title=text.partition("\n")[0].lstrip("# "), body=_MARKDOWN.render(text)).encode()
+        title = text.partition("\n")[0].lstrip("# ")
+        return _PAGE.format(title=title, fonts=fonts, body=_MARKDOWN.render(text)).encode()
     notebook = read_notebook(source)
     for cell in (cell for cell in notebook.cells if cell.cell_type == "markdown"):
         cell.source = _TEMPLATES.from_string(cell.source).render(values)
@@ -82,11 +99,13 @@ def write_assignments(out: Path, seed: int | None = None) -> None:
     healthy, *others = (examine(lab, bug, chooser.getrandbits(31)) for bug in (HEALTHY, *bugs.values()))
     students = _for_students(givens, healthy, dict(zip(bugs, others, strict=True)))
     key = {"seed": seed, "bugs": bugs, "runs": read_experiment("budget")["runs"]} | derived(givens) | counted(givens)
+    sources = sorted((course_folder("notebooks") / "assignments").glob("*/[!.]*"))
+    fonts = _fonts(str(PROBES) + "".join(path.read_text("utf-8") for path in sources if path.suffix == ".md"))
     files = {
-        out / reader / source.name.replace(".md", ".html"): _rendered(source, values)
+        out / reader / source.name.replace(".md", ".html"): _rendered(source, values, fonts)
         for reader, values in {"teacher": students | key, "students": students}.items()
-        for source in sorted((course_folder("notebooks") / "assignments" / reader).iterdir())
-        if source.suffix in (".md", ".ipynb")
+        for source in sources
+        if source.parent.name == reader and source.suffix in (".md", ".ipynb")
     }
     if kept := write_new(files):
         raise CourseError(f"Another program wrote {kept[0]} meanwhile: export again, with another --out.")
