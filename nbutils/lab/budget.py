@@ -1,6 +1,6 @@
 """Training for a fixed number of operations, which is the same on every machine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -79,7 +79,7 @@ def train_on_budget(lab: Lab, trial: Trial, flops: float, seed: int = 0) -> tupl
         lab.watch(history)
 
     recipe = replace(trial, build=None).adjusted(MOST_STEPS).but(evaluations=1)
-    parts: dict[str, Callable] = {"step": step, "schedule": schedule, "watch": watch}
+    parts: dict[str, Any] = {"step": step, "schedule": schedule, "watch": watch}
     history = whole(train_translator(translator, lab.corpus, recipe, seed=seed, examples=examples, **parts))
     sources, references = translator.sides(lab.corpus.dev)
     scores, steps = score(translator.translate(sources, beam=1), references), len(spent) - 1
