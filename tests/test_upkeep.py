@@ -14,7 +14,7 @@ from nbutils.tools.notebooks import find_lessons, read_notebook, tagged
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = sorted(path.parent.name for path in ROOT.glob("nbutils/*/__init__.py"))
-BASE = {"errors", "files", "moved", "profiles", "settings", "waiting"}
+BASE = {"errors", "files", "moved", "profiles", "settings", "swapping", "waiting"}
 BLOCKS = {"corpora", "plots", "readers", "text", "training", "transformer"}
 FOR_LESSONS = {"course", "lab", "low_resource"}
 AROUND = {"classroom", "tools", "cli", "__main__"}
@@ -86,7 +86,7 @@ def test_the_map_has_the_folders_and_no_new_name_is_public_twice():
         and callable(thing)
         and not home.startswith(module.__name__)
     }
-    assert borrowed == {"Pair", "Spelling", "read_corrections", "read_pairs"}  # released in `corpora`
+    assert borrowed == {"Pair", "Spelling", "read_corrections", "read_experiment", "read_pairs"}  # released there
 
 
 def test_no_model_or_block_is_typed_as_anything():

@@ -6,10 +6,8 @@ The process only reports what each answer returned. Whether that is right is dec
 import json
 import os
 import signal
-import subprocess
 import sys
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,92 +16,63 @@ from typing import Any
 
 import psutil
 
+from nbutils.classroom.marking_limits import Watch
+from nbutils.classroom.marking_starts import starter
+from nbutils.course.answers import NOT_FOLLOWED
 from nbutils.course.exercises import attempt, judge
+from nbutils.course.pieces import all_pieces
 from nbutils.errors import CourseError
 from nbutils.files import write_atomically
 
-MAX_MEMORY = 2 * 10**9
 _MAX_FILE = 10**8
+_OWN_THREADS = 2  # the main one and `_end_with`
 _START_SECONDS = 300  # for loading PyTorch, which is not the student's doing
+all_pieces()  # loaded now, for the same reason
 
 
-def try_answers(answers: Mapping[str, Sequence[str]], seconds: float) -> dict[str, tuple[bool, str]]:
+def try_answers(answers: Mapping[str, Sequence[str]], seconds: float, seed: int = 0) -> dict[str, tuple[bool, str]]:
     """A verdict on each exercise, given its statements. After a hang or a crash, a new process takes the rest."""
     verdicts: dict[str, tuple[bool, str]] = {}
     while left := {name: code for name, code in answers.items() if name not in verdicts}:
         with TemporaryDirectory(prefix="marking-", ignore_cleanup_errors=True) as scratch:
-            verdicts |= _until_it_ends(left, Path(scratch), seconds)
+            verdicts |= _until_it_ends(left, Path(scratch), seconds, seed)
     return verdicts
 
 
-def _until_it_ends(answers: Mapping[str, Sequence[str]], scratch: Path, seconds: float) -> dict[str, tuple[bool, str]]:
-    write_atomically(scratch / "answers.json", json.dumps(answers))
+def _until_it_ends(
+    answers: Mapping[str, Sequence[str]], scratch: Path, seconds: float, seed: int
+) -> dict[str, tuple[bool, str]]:
+    write_atomically(scratch / "answers.json", json.dumps([seed, answers]))
     (scratch / "work").mkdir()
-    process = subprocess.Popen(
-        [sys.executable, "-m", __name__, scratch, str(os.getpid())],
-        cwd=scratch / "work",
-        env=os.environ | {"OMP_NUM_THREADS": "1", "MPLBACKEND": "agg", "PYTHONUTF8": "1"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    verdicts = {}
-    family: set[psutil.Process] = set()  # remembered, because Windows has no process group to kill
+    process = starter.start(__name__, [str(scratch), str(os.getpid())], scratch / "work")
+    verdicts: dict[str, tuple[bool, str]] = {}
+    watch, reports = Watch(process), {}
     try:
-        if trouble := _wait_for(scratch / "ready", process, family, _START_SECONDS):
+        if trouble := watch.wait_for(scratch / "ready", _START_SECONDS):
             raise CourseError(f"Marking could not start: its process {trouble}.")
         for name in answers:
-            if trouble := _wait_for(scratch / f"{name}.json", process, family, seconds):
-                verdicts[name] = False, f"Not yet: {name} {trouble}."
+            if trouble := watch.wait_for(scratch / f"{name}.json", seconds):
+                # An earlier answer may have left memory, a thread or a process behind: then this one is tried afresh.
+                if not verdicts or (trouble.startswith("did not finish") and watch.threads <= _OWN_THREADS):
+                    verdicts[name] = False, f"Not yet: {name} {trouble}."
                 break
-            verdicts[name] = _verdict(name, scratch / f"{name}.json")
+            with suppress(OSError):
+                reports[name] = (scratch / f"{name}.json").read_bytes()
+            verdicts[name] = False, f"Not yet: the result of {name} cannot be read."
     finally:
+        watch.kill()  # Windows has no process group
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
-        _memory(process, family)
-        for member in family:
-            with suppress(psutil.Error):
-                member.kill()
-        process.kill()
-        process.wait()
+    for name, report in reports.items():  # only now, since nobody watches the process meanwhile
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RuntimeError, StopIteration):
+            verdicts[name] = _verdict(name, json.loads(report), seed)
     return verdicts
 
 
-def _memory(process: subprocess.Popen, family: set[psutil.Process]) -> int:
-    """Its own and its descendants', who join `family`. On Windows, .venv's Python only starts the real one."""
-    size = 0
-    with suppress(psutil.Error):
-        if process.poll() is None:
-            family.update(running := [root := psutil.Process(process.pid), *root.children(recursive=True)])
-            size = sum(member.memory_info().rss for member in running)
-    return size
-
-
-def _wait_for(path: Path, process: subprocess.Popen, family: set[psutil.Process], seconds: float) -> str | None:
-    """None once the file is there, or else what went wrong."""
-    deadline = time.monotonic() + seconds
-    while True:
-        ended = process.poll() is not None  # asked first, since it may write the file and then end
-        if path.exists():
-            return None
-        if ended:
-            return "made Python crash or exit"
-        if time.monotonic() > deadline:
-            return f"did not finish within {seconds:g} seconds"
-        if _memory(process, family) > MAX_MEMORY:
-            return f"took more than {MAX_MEMORY // 10**9} GB of memory"
-        time.sleep(0.02)
-
-
-def _verdict(name: str, path: Path) -> tuple[bool, str]:
-    try:
-        report = json.loads(path.read_bytes())
-        passed, message = judge(name, report["outcomes"]) if report["outcomes"] else (False, f"Not yet: no {name}.")
-        return passed, message + f" An earlier line raised {report['error']}" * bool(report["error"] and not passed)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return False, f"Not yet: the result of {name} cannot be read."
+def _verdict(name: str, report: Any, seed: int) -> tuple[bool, str]:
+    passed, message = judge(name, report["outcomes"], seed) if report["outcomes"] else (False, f"Not yet: no {name}.")
+    return passed, message + f" An earlier line raised {report['error']}" * bool(report["error"] and not passed)
 
 
 class _Ignored:
@@ -124,7 +93,7 @@ def _end_with(marker: psutil.Process) -> None:
 
 def _work(scratch: Path, marker: int) -> None:
     threading.Thread(target=_end_with, args=[psutil.Process(marker)], daemon=True).start()
-    answers = json.loads((scratch / "answers.json").read_bytes())
+    seed, answers = json.loads((scratch / "answers.json").read_bytes())
     if sys.platform != "win32":
         import resource
 
@@ -132,7 +101,8 @@ def _work(scratch: Path, marker: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     (scratch / "ready").touch()
     for name, statements in answers.items():
-        names: dict[str, Any] = dict.fromkeys(("check", "display", "get_ipython"), _Ignored())
+        names: dict[str, Any] = dict.fromkeys(NOT_FOLLOWED, _Ignored())
+        names["check_piece"] = lambda piece: piece
         names["__name__"] = "__main__"
         errors = []
         for statement in statements:
@@ -140,9 +110,13 @@ def _work(scratch: Path, marker: int) -> None:
                 exec(statement, names)
             except Exception as error:
                 errors.append(f"{type(error).__name__}: {error}"[:300])
-        report = {"outcomes": name in names and attempt(name, names[name]), "error": errors and errors[0]}
+        report = {"outcomes": name in names and attempt(name, names[name], seed), "error": errors and errors[0]}
         write_atomically(scratch / f"{name}.json", json.dumps(report))
 
 
+def main(scratch: str, marker: str) -> None:
+    _work(Path(scratch), int(marker))
+
+
 if __name__ == "__main__":
-    _work(Path(sys.argv[1]), int(sys.argv[2]))
+    main(*sys.argv[1:])

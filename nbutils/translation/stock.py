@@ -1,15 +1,17 @@
 """Whether a model is the course's own, unchanged. A shortcut that is right for that one may be wrong for any other."""
 
 from contextlib import suppress
+from functools import lru_cache
 from inspect import isfunction
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from nbutils.swapping import originals, stand_ins
 from nbutils.text import EOS, PAD, SOS
 from nbutils.training.tensor_files import copy_weights, load_weights
-from nbutils.transformer import attention, layers, masks, positions, stacks
+from nbutils.transformer import TransformerSettings, attention, layers, masks, positions, stacks
 from nbutils.translation import model as network
 from nbutils.translation.model import Seq2Seq
 
@@ -31,6 +33,20 @@ def _keeps(module: nn.Module, name: str, method: Any) -> bool:
     return not hooked and getattr(getattr(module, name, None), "__func__", None) is method
 
 
+@lru_cache(8)
+def _built_from(pieces: tuple[Any, ...], settings: Any) -> set[type]:
+    """The classes in a model that is made of a learner's pieces. They have passed as equal to the package's."""
+    with torch.random.fork_rng(devices=[]):
+        return {type(part) for part in network.Seq2Seq(EOS + 1, EOS + 1, settings).modules()}
+
+
+def _stock(model: nn.Module, part: nn.Module, name: str, method: Any) -> bool:
+    if (pieces := stand_ins()) and isinstance(settings := getattr(model, "settings", None), TransformerSettings):
+        method = getattr(type(part), name, method) if type(part) in _built_from(pieces, settings) else method
+    return _keeps(part, name, method)
+
+
+@originals()
 def is_patched() -> bool:
     """Whether one of the stock methods or functions has itself been replaced, in this process."""
     methods = [(Seq2Seq, *each) for each in _METHODS.items()] + [(kind, "forward", f) for kind, f in _FORWARDS.items()]
@@ -46,8 +62,8 @@ def is_stock(model: nn.Module) -> bool:
     """No block of another class, no replaced method and no hook. It errs towards False."""
     parts = (part for part in model.modules() if part is not model)
     return (
-        all(_keeps(model, name, method) for name, method in _METHODS.items())
-        and all(_keeps(part, "forward", _FORWARDS.get(type(part), NotImplemented)) for part in parts)
+        all(_stock(model, model, name, method) for name, method in _METHODS.items())
+        and all(_stock(model, part, "forward", _FORWARDS.get(type(part), NotImplemented)) for part in parts)
         and not is_patched()
     )
 
@@ -57,7 +73,7 @@ class Uncached:
 
     def __init__(self, model: Seq2Seq, source: Tensor) -> None:
         self.model, self.source, self.written = model, source, source[:, :0]
-        self.memory = model.encode(source) if _keeps(model, "forward", _METHODS["forward"]) else None
+        self.memory = model.encode(source) if _stock(model, model, "forward", _METHODS["forward"]) else None
 
     @classmethod
     def unless_stock(cls, model: Seq2Seq, source: Tensor) -> "Uncached | None":
@@ -96,8 +112,10 @@ def builder_record(model: Seq2Seq, sizes: tuple[int, int]) -> dict[str, Any] | N
     weights, length = copy_weights(model), model.settings.max_length
     with torch.random.fork_rng(devices=[]):  # saving must not change the run's dropout
         with suppress(Exception):  # whatever a learner's model raises here, its weights must still be saved
-            load_weights(stock := Seq2Seq(*sizes, model.settings).to(next(model.parameters()).device), weights)
-            ours, theirs = probe(model, sizes, length), probe(stock, sizes, length)
+            with originals():
+                load_weights(stock := Seq2Seq(*sizes, model.settings).to(next(model.parameters()).device), weights)
+                theirs = probe(stock, sizes, length)
+            ours = probe(model, sizes, length)
             if not is_patched() and torch.allclose(ours, theirs, atol=1e-3, equal_nan=True):
                 return None
         with suppress(Exception):
