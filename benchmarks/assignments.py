@@ -6,8 +6,9 @@
 import sys
 
 from nbutils.corpora import load_corpus
-from nbutils.course.experiments import rounded, run_experiment
+from nbutils.course.experiments import run_experiment
 from nbutils.lab import Lab, Trial, train_on_budget
+from nbutils.training.experiments import rounded
 from nbutils.translation import recipe_for
 
 BUDGET = 4e12

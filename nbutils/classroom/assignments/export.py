@@ -21,7 +21,6 @@ from nbutils.classroom.assignments.problems import counted, derived, draw_givens
 from nbutils.classroom.copies import write_new
 from nbutils.classroom.web import mathml, write_fonts
 from nbutils.corpora import load_corpus
-from nbutils.course import read_experiment
 from nbutils.errors import CourseError, log
 from nbutils.files import course_folder
 from nbutils.lab import Lab
@@ -29,6 +28,7 @@ from nbutils.lab.budget import MOST_STEPS
 from nbutils.plots import curves, heatmaps
 from nbutils.plots.style import bundle
 from nbutils.tools.notebooks import read_notebook
+from nbutils.training.experiments import read_experiment
 
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title><style>{fonts}
