@@ -5,7 +5,7 @@ import inspect
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 import torch
@@ -63,7 +63,7 @@ def _floats(value: Any) -> list[Tensor]:
 def _described(value: Any, loose: bool) -> str:
     if isinstance(value, nn.Module | Iterator):
         return "a model" if isinstance(value, nn.Module) else "a generator"
-    if isinstance(value, torch.device):
+    if isinstance(value, torch.device) or (is_dataclass(value) and len(repr(value)) < 100):
         return repr(value)
     if hasattr(value, "but"):  # settings
         changed = [each.name for each in fields(value) if getattr(value, each.name) != each.default]

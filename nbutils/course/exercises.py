@@ -24,7 +24,7 @@ from nbutils.swapping import originals
 Outcome = dict[str, Any]
 LIVE_SECONDS = 20
 _VISIBLE = "visible"  # the seed of the cases that a learner sees, which no teacher's number equals
-_NO_KNOWN_MISTAKE = "This is no mistake that the check knows. Work the case by hand, and print each of your steps."
+_NO_KNOWN_MISTAKE = "The result is wrong, and the check cannot tell why. Print your steps, and read the task again."
 _ONE_AT_A_TIME = threading.RLock()  # the random generators and the swapped names belong to the whole process
 
 

@@ -132,6 +132,7 @@ def _runs_hidden(ids: list[int], hidden: set[int]) -> _Example:
 def _try_infilling(draw: Draw, answer: Any) -> None:
     ids = _sentence(draw)
     draw.call(answer, ids, set(draw.random.sample(range(1, len(ids) - 1), len(ids) // 2)))
+    draw.call(answer, [*ids[:2], 1, *ids[1:]], {3})  # a span straight after a real <unk>
 
 
 def _tag_second(example: _Example, tag: int) -> _Example:

@@ -16,7 +16,7 @@ from nbutils.translation import Translator
 _ENDS = "A source starts with <sos> and ends with <eos>, which are neither masked nor moved."
 _AFRESH = "Every sentence got the same damage. Make the generator once, before the loop."
 _SEEDED = "The same seed must give the same examples. Draw every number from a generator made from `seed`."
-_FAR = "A token moved by more than 3 places. Add a number from 0 to 4 to each position, and sort by the sums."
+_FAR = "A token moved by more than 3 places. Add a real number from 0 to 4 (`uniform`, not `randint`), and sort."
 _MASKED = "Each token must become <unk> with probability 0.3, by a draw of its own."
 _SHUFFLED = "Too few or too many neighbours change places. Add a real number from 0 to 4 to each position, and sort."
 

@@ -66,7 +66,7 @@ def _try_temperature(draw: Draw, answer: Any) -> None:
 def _try_bytes(draw: Draw, answer: Any) -> None:
     tail, lead = draw.random.randint(0x80, 0xBF), draw.random.randint(0xC3, 0xF3)
     ordinary = [[lead], [0xE0, tail | 0x20], [0xED, tail & 0x9F], [0xEE, 0xBF], [0xF4, tail & 0x8F, 0xBF]]
-    for begun in [[], [0xE4], [0xC2], [0xE0], [0xED], [0xF0], [0xF4], [0xEF, 0xBF], *ordinary]:
+    for begun in [[], [0xE4], [0xC2], [0xE0], [0xED], [0xF0], [0xF4], [0xEF, 0xBF], *ordinary, [0xEF], [0xEF, 0xBC]]:
         mask = draw.call(answer, begun, see=False)
         is_mask = isinstance(mask, Tensor) and mask.dtype == torch.bool and mask.shape == (256,)
         draw.require(is_mask, "Return a tensor of `torch.bool`, with one entry for each of the 256 bytes.")
