@@ -1,24 +1,40 @@
-"""The long runs behind lesson 10, on WikiText-2."""
+"""The long runs behind lesson 10, on WikiText-2 and SIB-200."""
 
+import subprocess
+import sys
+import time
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import psutil
+import torch
 import typer
 
 from nbutils.bert import (
+    Bert,
     EncodedDocuments,
+    TextClassifier,
     WordPiece,
+    class_scores,
+    classifier_recipe,
     encode_documents,
     learn_pieces,
+    load_released,
     new_bert,
+    ngram_confusions,
     pair_batches,
     pretrain,
     pretraining_scores,
     recipe_for,
+    train_classifier,
 )
-from nbutils.bert.recipes import Recipe, plateau_recipes
-from nbutils.corpora import Documents, load_documents
-from nbutils.course.experiments import run_experiment
+from nbutils.bert.model import bert_initialise
+from nbutils.bert.recipes import Recipe, label_trials, plateau_recipes
+from nbutils.corpora import Documents, fetch, load_documents, load_labelled
+from nbutils.course.experiments import rounded, run_experiment
 from nbutils.plots.progress import ProgressBar
 
 app = typer.Typer(help=__doc__, add_completion=False)
@@ -57,6 +73,50 @@ def ship(out: Path, resume: bool = False) -> None:
         )
     batches = pair_batches(encoded[1], tokenizer, recipe.length, 64, count=len(encoded[1].gaps))
     print(f"{history.step} steps in {history.seconds:.0f} s:", pretraining_scores(model, batches, tokenizer.mask))
+
+
+@app.command()
+def labels() -> None:
+    """Five ways to classify SIB-200's Chinese sentences, from few labels to all, scored on its test part."""
+    corpus, trials = load_labelled("sib200"), label_trials()
+    pretrained, tokenizer = load_released("bert-base-chinese")
+    top = TextClassifier.new(pretrained, tokenizer, corpus.classes, classifier_recipe().model)
+
+    def run(variant: str, seed: int) -> dict[str, Any]:
+        method, count, recipe = (trials[variant][name] for name in ("method", "labels", "recipe"))
+        few, bert = replace(corpus, train=corpus.train[:count], dev=[]), pretrained
+        if method == "character n-grams":
+            return rounded(class_scores(ngram_confusions(few.train, corpus.test, corpus.classes)))
+        if method == "random weights":
+            torch.manual_seed(seed)
+            bert_initialise(bert := Bert(len(tokenizer), pretrained.settings))
+        if recipe.model == top.settings:  # its copies share what the frozen layers have read
+            classifier = replace(top, model=deepcopy(top.model))
+        else:
+            classifier = TextClassifier.new(bert, tokenizer, corpus.classes, recipe.model)
+        if method == "probe":
+            classifier.probe(few.train)
+        else:
+            train_classifier(classifier, few, recipe, seed=seed)
+        return rounded(class_scores(classifier.confusions(corpus.test)))
+
+    run_experiment("bert_labels", "python benchmarks/bert.py labels", corpus.name, trials, [0], run)
+
+
+@app.command()
+def classifier(name: str = "sib200") -> None:
+    """Time `classifier train` on the training file of sib200 or sib200-en, and score `predict` on its test file."""
+    command, test, peak = [sys.executable, "-m", "nbutils", "classifier"], load_labelled(name).test, 0
+    with TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        process = psutil.Popen([*command, "train", "--data", str(fetch(name)[0]), "--out", folder])
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.1)
+        seconds, lines = time.perf_counter() - started, "\n".join(text for text, _ in test).encode()
+        answers = subprocess.check_output([*command, "predict", "--model", folder], input=lines).decode().splitlines()
+    right = sum(answer.split("\t")[0] == label for answer, (_, label) in zip(answers, test, strict=True))
+    print(f"{seconds:.0f} s, {peak / 1e9:.1f} GB; test: {right} of {len(test)} right, {100 * right / len(test):.1f}%")
 
 
 if __name__ == "__main__":

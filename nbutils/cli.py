@@ -14,12 +14,15 @@ from typer import Argument, Option
 from nbutils.classroom import commands as classroom
 from nbutils.errors import CourseError, log
 from nbutils.files import spells_chinese
-from nbutils.tools import projects
+from nbutils.tools import classifier, projects
 from nbutils.tools.options import TO_HELP, Beam, Data, Encoding
 
 app = typer.Typer(help="The Transformer course.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 data_app = typer.Typer(help="Fetch and inspect corpora.", no_args_is_help=True)
 app.add_typer(data_app, name="data")
+classifier_app = typer.Typer(help="Sort texts into classes, with a fine-tuned BERT.", no_args_is_help=True)
+app.add_typer(classifier_app, name="classifier")
+classifier_app.command()(classifier.train)
 app.add_typer(classroom.export, name="export")
 app.command()(projects.train)
 app.command()(projects.evaluate)
@@ -31,7 +34,7 @@ app.command(context_settings={"ignore_unknown_options": True, "allow_extra_args"
 )
 
 _LANGUAGES = {"zh": "Chinese", "en": "English"}
-_LINES_TO_TRANSLATE, _LINES_TO_CORRECT = 512, 64  # at once
+_LINES_TO_TRANSLATE, _LINES_FOR_BERT = 512, 64  # at once
 _UNKNOWN_NAMED = 20
 
 
@@ -111,8 +114,29 @@ def correct(
 
     corrector = Corrector.load(model or "shipped", choose_device())
     advice = "Nothing was corrected, since the input has no Chinese: see --encoding."
-    for lines in _batches(text, _LINES_TO_CORRECT, "zh", advice):
+    for lines in _batches(text, _LINES_FOR_BERT, "zh", advice):
         print(*corrector.correct(lines), sep="\n", flush=True)
+
+
+@classifier_app.command()
+def predict(
+    model: Annotated[Path, Option(help="A folder that classifier train made.", show_default=False)],
+    text: Annotated[list[str] | None, Argument(help="Lines to label; by default, standard input.")] = None,
+    encoding: Encoding = None,
+) -> None:
+    """For each line, write its label, a tab and the label's probability. An empty line stays empty."""
+    from nbutils.bert import TextClassifier
+    from nbutils.training import choose_device
+
+    labeller, cut = TextClassifier.load(model, choose_device()), 0
+    language: Literal["zh", "en"] = "zh" if "chinese" in labeller.settings.bert else "en"
+    advice = f"The input has no {_LANGUAGES[language]}, which this classifier is for: see --model and --encoding."
+    for lines in _batches(text, _LINES_FOR_BERT, language, advice):
+        found = iter(labeller.predict([line for line in lines if line.strip()]))
+        print(*("{}\t{:.4f}".format(*next(found)) if line.strip() else "" for line in lines), sep="\n", flush=True)
+        cut += labeller.count_cut(lines)
+    if cut:
+        log.warning(f"Cut {cut:,} of the texts to their first {labeller.settings.max_length} tokens.")
 
 
 def _batches(arguments: list[str] | None, most: int, language: Literal["zh", "en"], advice: str) -> Iterator[list[str]]:

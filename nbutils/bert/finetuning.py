@@ -39,21 +39,12 @@ def tag_capitals(sentence: str, tokenizer: WordPiece) -> Tagged:
     return Tagged([*tagged.tokens, tokenizer.sep], [*tagged.tags, IGNORE])
 
 
-def capitals_task(
-    documents: Sequence[str], tokenizer: WordPiece, count: int, seed: int = 0
-) -> list[Tagged]:
+def capitals_task(documents: Sequence[str], tokenizer: WordPiece, count: int, seed: int = 0) -> list[Tagged]:
     """At most `count` different short sentences; none if they hold no capital to find, as in Chinese or text8."""
-    sentences = list(
-        dict.fromkeys(
-            sentence for document in documents for sentence in split_sentences(document)
-        )
-    )
+    sentences = list(dict.fromkeys(sentence for document in documents for sentence in split_sentences(document)))
     examples = []
     for sentence in random.Random(seed).sample(sentences, len(sentences)):
-        if (
-            len((tagged := tag_capitals(sentence[:1000], tokenizer)).tokens) <= _LONGEST
-            and 0 in tagged.tags
-        ):
+        if len((tagged := tag_capitals(sentence[:1000], tokenizer)).tokens) <= _LONGEST and 0 in tagged.tags:
             examples.append(tagged)
         if len(examples) == count:
             break
@@ -69,11 +60,7 @@ def f1_score(guesses: Tensor, tags: Tensor) -> float:
 def lookup_f1(train: Sequence[Tagged], held_out: Sequence[Tagged]) -> float:
     """With no network: guess a capital where the labelled sentences mostly gave that first piece one."""
     seen = Counter(pair for example in train for pair in zip(*example, strict=True))
-    guesses = [
-        int(seen[token, 1] > seen[token, 0])
-        for example in held_out
-        for token in example.tokens
-    ]
+    guesses = [int(seen[token, 1] > seen[token, 0]) for example in held_out for token in example.tokens]
     return f1_score(
         torch.tensor(guesses),
         torch.tensor([tag for example in held_out for tag in example.tags]),
@@ -109,30 +96,17 @@ def fine_tune(
     model = build(bert).to(device)
 
     def batched(examples: Sequence[Tagged]) -> list[tuple[Tensor, Tensor]]:
-        groups = (
-            examples[start : start + _BATCH_SIZE]
-            for start in range(0, len(examples), _BATCH_SIZE)
-        )
-        return [
-            (pad([e.tokens for e in group], device), _pad_tags(group).to(device))
-            for group in groups
-        ]
+        groups = (examples[start : start + _BATCH_SIZE] for start in range(0, len(examples), _BATCH_SIZE))
+        return [(pad([e.tokens for e in group], device), _pad_tags(group).to(device)) for group in groups]
 
     fit(
         model,
         settings,
-        batches=lambda epoch: batched(
-            random.Random(seed * 100_003 + epoch).sample(train, len(train))
-        ),
-        loss_function=lambda model, batch: F.cross_entropy(
-            model(batch[0]).transpose(1, 2), batch[1]
-        ),
+        batches=lambda epoch: batched(random.Random(seed * 100_003 + epoch).sample(train, len(train))),
+        loss_function=lambda model, batch: F.cross_entropy(model(batch[0]).transpose(1, 2), batch[1]),
     )
     with torch.no_grad():
-        results = [
-            (model(tokens).argmax(dim=-1).flatten(), tags.flatten())
-            for tokens, tags in batched(held_out)
-        ]
+        results = [(model(tokens).argmax(dim=-1).flatten(), tags.flatten()) for tokens, tags in batched(held_out)]
     return f1_score(*map(torch.cat, zip(*results, strict=True)))
 
 

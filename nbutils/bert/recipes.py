@@ -1,13 +1,13 @@
-"""Everything that decides how a BERT is pre-trained, for each profile."""
+"""Everything that decides how a BERT is pre-trained, for each profile, and how it is fine-tuned as a classifier."""
 
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
 from nbutils.bert.model import BASE, BertSettings
 from nbutils.profiles import for_profile
-from nbutils.settings import Count
+from nbutils.settings import Count, Settings, Whole
 from nbutils.training import PassLimitedRecipe, TrainingSettings
 
 
@@ -79,3 +79,40 @@ def plateau_recipes() -> dict[str, Recipe]:
 def recipe_for(profile: str) -> Recipe:
     """`paper` is BERT-base, with no attention bias. `shipped` made the shipped checkpoint."""
     return for_profile(profile, quick=_QUICK, laptop=_LAPTOP, paper=_PAPER, shipped=_SHIPPED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifierSettings(Settings):
+    bert: str  # the name of the pre-trained model
+    tuned_layers: Whole | Literal["all"] = 2  # counted from the top; "all" is every weight, the embeddings too
+    max_length: Annotated[int, Field(ge=3, le=512)] = 256  # tokens, with [CLS] and [SEP]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifierRecipe(PassLimitedRecipe):
+    model: ClassifierSettings
+    max_passes: Count = 2
+    batch_size: Count = 16
+    max_tokens: Count = 200_000  # of a larger table, so much is trained on
+
+
+def classifier_recipe(bert: str = "bert-base-chinese") -> ClassifierRecipe:
+    training = TrainingSettings(steps=1_000_000, learning_rate=3e-5, warmup=0.1, cooldown=0.9, evaluations=2)
+    return ClassifierRecipe(model=ClassifierSettings(bert=bert), training=training)
+
+
+def label_trials() -> dict[str, dict[str, Any]]:
+    """The variants of the stored experiment: each method, with a growing number of SIB-200's labels."""
+    top, whole = classifier_recipe(), classifier_recipe().but(tuned_layers="all")
+    methods = {
+        "character n-grams": None,
+        "probe": top,
+        "top layers": top,
+        "every weight": whole,
+        "random weights": whole,
+    }
+    return {
+        f"{method}, {count}": {"method": method, "labels": count, "recipe": recipe}
+        for method, recipe in methods.items()
+        for count in (28, 140, 701)
+    }

@@ -3,6 +3,7 @@
 from nbutils.corpora.catalogue import fetch
 from nbutils.corpora.corrections import Corrections, leaks, load_corrections, with_file
 from nbutils.corpora.glosses import glossed
+from nbutils.corpora.labelled import LabelledTexts, load_labelled
 from nbutils.corpora.loading import catalogue_pairs, load_corpus
 from nbutils.corpora.pairs import Corpus, Source
 from nbutils.corpora.running_text import Documents, Text, as_written, load_documents, load_text
@@ -14,6 +15,7 @@ __all__ = [
     "Corpus",
     "Corrections",
     "Documents",
+    "LabelledTexts",
     "Pair",
     "Source",
     "Spelling",
@@ -26,6 +28,7 @@ __all__ = [
     "load_corpus",
     "load_corrections",
     "load_documents",
+    "load_labelled",
     "load_text",
     "read_corrections",
     "read_pairs",

@@ -17,6 +17,7 @@ _KINDS = {
     "pairs": "sentence pairs",
     "text": "running text",
     "corrections": "corrections",
+    "labels": "labelled texts",
     "reference": "reference files",
 }
 
@@ -27,7 +28,7 @@ class Entry:
     licence: str
     credit: str
     files: tuple[RemoteFile, ...]
-    holds: str = "pairs"  # or running "text", "corrections", or "reference" files that are never trained on
+    holds: str = "pairs"  # or running "text", "corrections", "labels", or "reference" files that are never trained on
     encoding: str = "utf-8"
 
     @property

@@ -126,3 +126,11 @@ def starter_documents(count: int = 400) -> tuple[str, ...]:
         grammar.words = words | few
         documents.append(" ".join(grammar.sentence(topics[number % 2]).pair.en for _ in range(12)))
     return tuple(documents)
+
+
+def starter_topics(count: int = 400) -> list[tuple[str, str]]:
+    """English sentences, each with the kind of thing that it says. None comes twice."""
+    grammar = _Grammar()
+    patterns = {"event": grammar.counted_event, "habit": grammar.habit, "opinion": grammar.relative_clause}
+    labels = grammar.random.choices(list(patterns), k=count)
+    return list({grammar.sentence([patterns[label]]).pair.en: label for label in labels}.items())

@@ -1,4 +1,4 @@
-"""A user's file, taken one way: bytes, text, rows, and then pairs, corrections or documents."""
+"""A user's file, taken one way: bytes, text, rows, and then pairs, corrections, documents or labelled texts."""
 
 from nbutils.readers.correction_files import Spelling, read_corrections
 from nbutils.readers.documents import read_texts

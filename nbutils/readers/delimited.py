@@ -73,7 +73,9 @@ def _guess_separator(text: str, name: str) -> str:
     """Tabs if most lines have one. Otherwise whichever of comma and semicolon cuts the lines most evenly."""
     quoted_cell = rf"(?<![^\t,;\n]) *+{_QUOTED} *+(?![^\t,;\n])"
     bare = re.sub(quoted_cell, lambda cell: "中" if has_chinese(cell[0]) else "x", text[:_SAMPLE]).split("\n")
-    lines = [line for line in bare if has_chinese(line) and re.search("[\t,;]", line)]
+    lines = [line for line in bare if re.search("[\t,;]", line)]
+    chinese = list(filter(has_chinese, lines))
+    lines = chinese if 10 * len(chinese) >= len(lines) else lines  # a labelled table may be in English
     if 2 * sum("\t" in line for line in lines) >= len(lines):
         return "\t"
 

@@ -172,6 +172,8 @@ def _parse(text: str) -> Any:
 def _texts(value: Any, path: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield path, value
+    elif isinstance(value, bool):  # which may be a label
+        yield path, json.dumps(value)
     elif isinstance(value, dict) and path.count("/") < 3:
         for key, item in value.items():
             yield from _texts(item, f"{path}/{key}")

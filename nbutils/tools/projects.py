@@ -55,7 +55,7 @@ def train(
     ancestor = Translator.load(start) if start else None
     to = ancestor.target.language if ancestor else to
     recipe, direction = recipe_from(start, profile) if start else recipe_for(profile, to), f"{source_language(to)}-{to}"
-    settings = _settings(changes or [])
+    settings = parsed_settings(changes or [])
     recipe = recipe.adjusted(settings.get("steps")).but(**settings).adjusted(steps, learning_rate)
     if ancestor and "merges" in settings:
         raise CourseError("A model that goes on from another keeps its merges: leave out --set merges, or --from.")
@@ -101,7 +101,7 @@ def _as_it_began(corpus: "Corpus", data: str, folder: Path) -> "Corpus":
     return corpus
 
 
-def _settings(changes: list[str]) -> dict[str, Any]:
+def parsed_settings(changes: list[str]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for name, equals, value in (change.partition("=") for change in changes):
         if not equals:

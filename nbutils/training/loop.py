@@ -84,7 +84,7 @@ def fit(
 
     with ExitStack() as claim, _deferred_interrupt() as interrupted:
         if folder is not None:
-            by_leader(lambda: _claim(folder, resume, claim))
+            by_leader(lambda: claim_folder(folder, resume, claim))
             if resume:
                 progress.restore(folder)
         history = progress.history
@@ -140,7 +140,7 @@ def _scores(evaluate: Callable, model: nn.Module) -> dict[str, float]:
     return dict(result) if isinstance(result, dict) else {"loss": result}
 
 
-def _claim(folder: Path, resume: bool, claim: ExitStack) -> None:
+def claim_folder(folder: Path, resume: bool, claim: ExitStack) -> None:
     if folder.exists() or not resume:
         claim.enter_context(sole_use(folder))
     if resume and not (folder / PROGRESS_FILE).is_file():
