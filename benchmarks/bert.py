@@ -91,7 +91,7 @@ def labels() -> None:
             torch.manual_seed(seed)
             bert_initialise(bert := Bert(len(tokenizer), pretrained.settings))
         if recipe.model == top.settings:  # its copies share what the frozen layers have read
-            classifier = replace(top, model=deepcopy(top.model))
+            classifier = deepcopy(top)
         else:
             classifier = TextClassifier.new(bert, tokenizer, corpus.classes, recipe.model)
         if method == "probe":

@@ -66,9 +66,12 @@ def make_pair(
 
     A ends at `gap`; B starts there, or at a gap in another document.
     """
-    label, start = chooser.randrange(2), gap
+    label = chooser.randrange(2)  # 0: B follows A. 1: it does not
+    start = gap
     while label == 1 and start.document == gap.document:
         start = chooser.choice(documents.gaps)
+
+    # A's size varies, so that [SEP] does not always stand in one place.
     size = chooser.randint(room // 3, 2 * room // 3)
     first = documents.tokens[gap.document][max(0, gap.position - size) : gap.position]
     end = start.position + room - len(first)  # B takes all the room that A leaves
@@ -86,10 +89,10 @@ def join_segments(
     tokens, segments = [], []
     for first, *rest in inputs:
         a = [tokenizer.cls, *first, tokenizer.sep]
-        b = [*rest[0], tokenizer.sep] if rest else []
+        b = [*rest[0], tokenizer.sep] if rest else []  # a single text has no B
         tokens.append(a + b)
         segments.append([0] * len(a) + [1] * len(b))
-    return pad(tokens), pad(segments)
+    return pad(tokens), pad(segments)  # both [batch, length]
 
 
 def mask_tokens(
@@ -98,22 +101,23 @@ def mask_tokens(
     generator: torch.Generator,
     share: float = 0.15,
 ) -> tuple[Tensor, Tensor]:
-    """Choose `share` of the ordinary tokens.
-
-    Of those, 80% become [MASK], 10% a random token, and 10% stay.
-    """
+    """What the model reads, and its targets. Both have the shape of `tokens`."""
     special = torch.tensor(tokenizer.special_ids)
     # Two numbers from 0 to 1 for each token: whether it is chosen, and what it becomes.
     choice, fate = torch.rand(2, *tokens.shape, generator=generator)
     chosen = (choice < share) & ~torch.isin(tokens, special)
 
+    # A random ordinary token for every position, though few will be used.
     every_id = torch.arange(len(tokenizer))
     ordinary = every_id[~torch.isin(every_id, special)]
     picks = torch.randint(len(ordinary), tokens.shape, generator=generator)
     random_tokens = ordinary[picks]
+
+    # A chosen token with a fate from 0.8 to 0.9 passes both lines unchanged.
     masked = torch.where(chosen & (fate < 0.8), tokenizer.mask, tokens)
     masked = torch.where(chosen & (fate >= 0.9), random_tokens, masked)
-    return masked, tokens.masked_fill(~chosen, IGNORE)
+    targets = tokens.masked_fill(~chosen, IGNORE)  # the original token, in all 3 cases
+    return masked, targets
 
 
 def pair_batches(

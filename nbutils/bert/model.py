@@ -49,7 +49,8 @@ def shared_tokens(tokens: Tensor, segments: Tensor) -> Tensor:
     """
     same_token = tokens[:, :, None] == tokens[:, None, :]  # [batch, length, length]
     other_segment = segments[:, :, None] != segments[:, None, :]
-    return (same_token & other_segment).any(dim=-1) & (tokens >= len(SPECIALS))
+    shared = (same_token & other_segment).any(dim=-1)  # [batch, length]
+    return shared & (tokens >= len(SPECIALS))  # both segments hold a [SEP], for one
 
 
 def soft_mask(tokens: Tensor, segments: Tensor, settings: BertSettings) -> Tensor:
@@ -87,8 +88,10 @@ class BertEmbedding(nn.Module):
             raise CourseError(
                 f"The input has {length} tokens, but this model's limit is {limit}."
             )
-        x = self.tokens(tokens) + self.positions.weight[:length]
-        return self.dropout(self.norm(x + self.segments(segments)))
+        x = self.tokens(tokens)  # what it is: [batch, length, d_model]
+        x = x + self.positions.weight[:length]  # where it stands, alike in every row
+        x = x + self.segments(segments)  # whether it is in A or in B
+        return self.dropout(self.norm(x))
 
 
 class MaskedWordHead(nn.Module):
@@ -105,7 +108,8 @@ class MaskedWordHead(nn.Module):
         self.bias = nn.Parameter(torch.zeros(vocabulary_size))
 
     def forward(self, states: Tensor, embeddings: Tensor) -> Tensor:
-        return F.linear(self.layers(states), embeddings, self.bias)
+        h = self.layers(states)  # [..., d_model]
+        return F.linear(h, embeddings, self.bias)  # a dot product with each row
 
 
 class Bert(nn.Module):
@@ -121,9 +125,8 @@ class Bert(nn.Module):
         self.layers = nn.ModuleList(
             EncoderLayer(settings) for _ in range(settings.encoder_layers)
         )
-        self.norm = (
-            nn.LayerNorm(settings.width) if settings.norm == "pre" else nn.Identity()
-        )
+        pre_norm = settings.norm == "pre"  # such a stack ends with one more LayerNorm
+        self.norm = nn.LayerNorm(settings.width) if pre_norm else nn.Identity()
         self.pooler = nn.Linear(settings.width, settings.width)
         self.word_head = MaskedWordHead(vocabulary_size, settings.width)
         self.sentence_head = nn.Linear(settings.width, 2)
@@ -133,7 +136,7 @@ class Bert(nn.Module):
                 module.eps = 1e-12
 
     def forward(self, tokens: Tensor, segments: Tensor) -> Tensor:
-        x = self.embedding(tokens, segments)
+        x = self.embedding(tokens, segments)  # [batch, length, d_model]
         # No causal mask: every token attends in both directions.
         if self.settings.near_hint or self.settings.shared_hint:
             mask = soft_mask(tokens, segments, self.settings)  # an attention bias

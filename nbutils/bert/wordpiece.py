@@ -56,14 +56,11 @@ def split_words(text: str, uncased: bool = True) -> list[str]:
 
 
 def word_pieces(word: str, vocabulary: Container[str]) -> list[str]:
-    """Take the longest known piece from the front, again and again.
-
-    ## marks a piece that continues a word.
-    """
+    """Take the longest known piece from the front, again and again."""
     pieces: list[str] = []
     while word:
-        mark = "##" if pieces else ""
-        end = len(word)
+        mark = "##" if pieces else ""  # on every piece but the first
+        end = len(word)  # try all that is left, then one letter fewer, and so on
         while end and mark + word[:end] not in vocabulary:
             end -= 1
         if not end:

@@ -13,6 +13,7 @@ from nbutils.corpora import (
     Corpus,
     Corrections,
     Documents,
+    LabelledTexts,
     Pair,
     Source,
     Text,
@@ -20,6 +21,7 @@ from nbutils.corpora import (
     load_corpus,
     load_corrections,
     load_documents,
+    load_labelled,
     load_text,
 )
 from nbutils.corpora.downloads import Unavailable
@@ -78,6 +80,9 @@ class Lesson:
 
     def extra_documents(self, name: str) -> Documents | None:
         return self._extra(load_documents, name)
+
+    def extra_labelled(self, name: str) -> LabelledTexts | None:
+        return self._extra(load_labelled, name)
 
     def _extra(self, load: Callable[[str], T], name: str) -> T | None:
         reason = "this run uses the starter data." * bool(self.corpus and self.corpus.kind == "starter")

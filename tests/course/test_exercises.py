@@ -55,7 +55,7 @@ SLIPS = {
     "word_perplexity": ("2 **", "2.718282 **", "base 2"),
     "top_k_chances": ("-torch.inf", "0", "use -inf"),
     "whole_words": ('("[CLS]", "[SEP]")', "()", "Leave [CLS]"),
-    "trim_pair": ("a[1:]", "a[:-1]", "at its front"),
+    "macro_f1": ("(true + chosen)", "(2 * true)", "recall alone"),
     "segment_ids": (" - is_sep", "", "only earlier"),
     "top_k_accuracy": ("[targets != -100]", "", "nothing is asked"),
     "backward_match": ("pieces.insert(0, ", "pieces.append(", "reading order"),

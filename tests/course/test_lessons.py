@@ -32,7 +32,7 @@ HANDED_ON = {
     "09_char_lm": {"resume=bool": "CharModel char_loss prediction_loss contributing_layers"},
     "10_bert_pretraining": {
         "resume=bool": "Bert make_pair join_segments mask_tokens pretraining_losses soft_mask",
-        "f1 = fine_tune": "Tagger",
+        "train_classifier(tuned": "Classifier",
     },
     "11_cog_phrase_retrieval": {
         "resume=bool": "CoG segment cog_losses info_nce span_scores",
