@@ -127,7 +127,7 @@ def train_classifier(
     corpus: LabelledTexts,
     recipe: ClassifierRecipe,
     *,
-    folder: Path | None = None,
+    folder: Path | str | None = None,
     resume: bool = False,
     track: Track = iter,
     **options: Any,
@@ -136,6 +136,7 @@ def train_classifier(
 
     The weights with the lowest loss on `corpus.dev` are kept, or if that is empty, the last. `options` go to `fit`.
     """
+    folder = None if folder is None else Path(folder)
     train, dev = classifier.within(corpus.train, recipe.max_tokens), corpus.dev
     labels, batches = classifier.labels(train), classifier.batches([text for text, _ in train], recipe.batch_size)
     # A run that was stopped while BERT was reading left an empty folder, and begins again.

@@ -33,7 +33,7 @@ def pretrain_then_fine_tune() -> Figure:
         d.chain(head, d.grid(x, 9.2, [[answer]], "loss", cell=(2.7, 0.9)))
     d.text(vectors.right[0], 6.6, "a vector for each token", "stream", align="right")
 
-    sentence = ["[CLS]", "we", "won", "2-0", "[SEP]"]
+    sentence = ["[CLS]", "we", "won", "gold", "[SEP]"]
     after, vectors = _encoder(d, 11.6, sentence, "2. Fine-tuning", "a few labelled sentences")
     head = d.block(vectors.x, 7.5, "mean, then\na new head", "feed-forward", vectors.width - 1, 1.3)
     for column in range(-2, 3):
