@@ -5,6 +5,7 @@ import sys
 import time
 from copy import deepcopy
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,7 +20,6 @@ from nbutils.bert import (
     TextClassifier,
     WordPiece,
     class_scores,
-    classifier_recipe,
     encode_documents,
     learn_pieces,
     load_released,
@@ -32,7 +32,7 @@ from nbutils.bert import (
     train_classifier,
 )
 from nbutils.bert.model import bert_initialise
-from nbutils.bert.recipes import Recipe, label_trials, plateau_recipes
+from nbutils.bert.recipes import ClassifierSettings, Recipe, label_trials, plateau_recipes
 from nbutils.corpora import Documents, fetch, load_documents, load_labelled
 from nbutils.course.experiments import rounded, run_experiment
 from nbutils.plots.progress import ProgressBar
@@ -77,24 +77,26 @@ def ship(out: Path, resume: bool = False) -> None:
 
 @app.command()
 def labels() -> None:
-    """Five ways to classify SIB-200's Chinese sentences, from few labels to all, scored on its test part."""
+    """Six ways to classify SIB-200's Chinese sentences, from few labels to all, scored on its test part."""
     corpus, trials = load_labelled("sib200"), label_trials()
     pretrained, tokenizer = load_released("bert-base-chinese")
-    top = TextClassifier.new(pretrained, tokenizer, corpus.classes, classifier_recipe().model)
+
+    @lru_cache(1)
+    def untrained(settings: ClassifierSettings, seed: int | None) -> TextClassifier:
+        """With a seed, from random weights. Its copies share what the frozen layers have read."""
+        bert = pretrained
+        if seed is not None:
+            torch.manual_seed(seed)
+            bert_initialise(bert := Bert(len(tokenizer), pretrained.settings))
+        return TextClassifier.new(bert, tokenizer, corpus.classes, settings)
 
     def run(variant: str, seed: int) -> dict[str, Any]:
         method, count, recipe = (trials[variant][name] for name in ("method", "labels", "recipe"))
-        few, bert = replace(corpus, train=corpus.train[:count], dev=[]), pretrained
+        few = replace(corpus, train=corpus.train[:count], dev=[])
         if method == "character n-grams":
             return rounded(class_scores(ngram_confusions(few.train, corpus.test, corpus.classes)))
-        if method == "random weights":
-            torch.manual_seed(seed)
-            bert_initialise(bert := Bert(len(tokenizer), pretrained.settings))
-        if recipe.model == top.settings:  # its copies share what the frozen layers have read
-            classifier = deepcopy(top)
-        else:
-            classifier = TextClassifier.new(bert, tokenizer, corpus.classes, recipe.model)
-        if method == "probe":
+        classifier = deepcopy(untrained(recipe.model, seed if "random" in method else None))
+        if "probe" in method:
             classifier.probe(few.train)
         else:
             train_classifier(classifier, few, recipe, seed=seed)

@@ -103,16 +103,11 @@ def classifier_recipe(bert: str = "bert-base-chinese") -> ClassifierRecipe:
 
 def label_trials() -> dict[str, dict[str, Any]]:
     """The variants of the stored experiment: each method, with a growing number of SIB-200's labels."""
-    top, whole = classifier_recipe(), classifier_recipe().but(tuned_layers="all")
-    methods = {
-        "character n-grams": None,
-        "probe": top,
-        "top layers": top,
-        "every weight": whole,
-        "random weights": whole,
-    }
+    top = classifier_recipe()
+    head, whole = top.but(tuned_layers=0), top.but(tuned_layers="all")
+    methods = {"character n-grams": None, "probe": top, "top layers": top, "every weight": whole}
     return {
         f"{method}, {count}": {"method": method, "labels": count, "recipe": recipe}
-        for method, recipe in methods.items()
-        for count in (28, 140, 701)
+        for method, recipe in (methods | {"random probe": head, "random weights": whole}).items()
+        for count in ((28, 140) if method == "random weights" else (28, 140, 701))
     }

@@ -1,6 +1,8 @@
 """From the `data` parameter to texts with labels."""
 
 import hashlib
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -83,6 +85,13 @@ def _divided(examples: list[Labelled], name: str) -> tuple[list[Labelled], list[
     if single := sorted(label for label, size in sizes.items() if size == 1):
         named = ", ".join(repr(label[:40]) for label in single[:10]) + ", …" * (len(single) > 10)
         log.warning(f"{name}: a class with only one text is trained on, but cannot be scored: {named}.")
+    spellings: dict[str, str] = {}
+    for label in sorted(sizes):
+        plain = re.sub(r"\.0*$", "", unicodedata.normalize("NFKC", label).casefold())
+        if (other := spellings.setdefault(plain, label)) != label:
+            log.warning(
+                f"{name}: {other[:40]!r} and {label[:40]!r} count as two classes: if they are one, spell it one way."
+            )
     share = min(0.1, _MOST_HELD_OUT / len(examples))
     wanted = {label: max(1, round(share * size)) if size > 1 else 0 for label, size in sizes.items()}
     train: list[Labelled] = []

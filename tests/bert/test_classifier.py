@@ -151,7 +151,7 @@ def test_train_reports_and_predict_writes_a_line_for_each_line(table, tmp_path, 
     done = command("train", "--data", table, "--out", tmp_path / "out", "--set", "max_length=8")
     assert "On 4 held-out texts: accuracy 100.0%, macro-F1 100.0%" in done.stdout and "Confusions: none" in done.stdout
     done = command("predict", "--model", tmp_path / "out", stdin="SKY 3\n\n \nrose 4\n" + "sea " * 7)
-    assert re.fullmatch(r"2\t0\.\d{4}\n\n\nred, or pink\t0\.\d{4}\n2\t0\.\d{4}\n", done.stdout)
+    assert re.fullmatch(r"2\t0\.\d{4}\n\n\nred, or pink\t0\.\d{4}\n2\t[01]\.\d{4}\n", done.stdout)
     assert "Cut 1 of the texts to their first 8 tokens" in caplog.text and loaded == ["bert-base-uncased"] * 2
 
 

@@ -55,6 +55,12 @@ def test_no_text_is_both_trained_on_and_held_out_and_what_is_left_out_is_counted
         assert notice in caplog.text
 
 
+def test_labels_that_may_be_one_are_named(tmp_path, caplog):
+    read(tmp_path, "text\tlabel\n" + TAB + "a\t1.0\nb\t10\nc\tSport\nd\tｓport\n")
+    assert "'1' and '1.0' count as two" in caplog.text and "'Sport' and 'ｓport'" in caplog.text
+    assert caplog.text.count("count as two") == 2
+
+
 def test_a_tenth_of_each_class_is_held_out_whatever_the_order_of_the_rows(tmp_path):
     rows = [f"text {n}\t{'ab'[n >= 80]}\n" for n in range(100)]
     first, second = (read(tmp_path, "text\tlabel\n" + "".join(each)) for each in (rows, rows[::-1]))
