@@ -23,8 +23,12 @@ def swap(original: Any, stand_in: Any) -> None:
         _stand_ins[original] = stand_in
 
 
-def stands_in(definition: Any) -> bool:
-    return any(definition is stand_in for stand_in in _stand_ins.values())
+def stand_in_for(original: Any) -> Any:
+    return _stand_ins.get(original)
+
+
+def stand_ins() -> tuple[Any, ...]:
+    return tuple(_stand_ins.values())
 
 
 @contextmanager

@@ -14,8 +14,8 @@ import torch
 
 from nbutils.course.drawn import SIZES, Check, Draw
 from nbutils.course.exercise_cases import CASES, DRAWN
-from nbutils.course.guards import Refused, Runaway, kept_in_bounds
-from nbutils.course.outcomes import LONGEST, general_advice, plain, same, shown
+from nbutils.course.guards import OWN, Refused, Runaway, kept_in_bounds
+from nbutils.course.outcomes import LONGEST, error_advice, general_advice, plain, same, shown
 from nbutils.course.pieces import all_pieces
 from nbutils.errors import CourseError
 from nbutils.swapping import originals
@@ -24,6 +24,7 @@ from nbutils.swapping import originals
 Outcome = dict[str, Any]
 LIVE_SECONDS = 20
 _VISIBLE = "visible"  # the seed of the cases that a learner sees, which no teacher's number equals
+_NO_KNOWN_MISTAKE = "The result is wrong, and the check cannot tell why. Print your steps, and read the task again."
 _ONE_AT_A_TIME = threading.RLock()  # the random generators and the swapped names belong to the whole process
 
 
@@ -79,8 +80,8 @@ def _outcome(run: Callable[[], Any], seed: int = 0) -> Outcome:
 
 def _run(name: str, answer: Any, seed: str, number: int, watched: bool = False) -> Outcome:
     assert (check := _check_of(name))
-    draw = Draw(f"{name}/{seed}", number, name in CASES, [check.right.__name__, *check.forbidden] * watched)
-    outcome = _outcome(lambda: check.trial(draw, answer) and None, draw.random.getrandbits(32))
+    draw = Draw(f"{name}/{seed}", number, name in CASES, check if watched else None)
+    outcome = _outcome(lambda: check.trial(draw, answer), draw.random.getrandbits(32))
     outcome.pop("gave", None)
     doing = draw.doing.replace(check.right.__name__, name, 1)
     return (
@@ -133,20 +134,19 @@ def _weights_advice(got: Any, wanted: Any) -> str:
     return f"Weights are loaded by name and shape: {'; '.join(faults[:4])}{'; and more' * (len(faults) > 4)}."
 
 
-def _drawn_failure(name: str, outcome: Outcome, right: Outcome) -> tuple[str, str]:
+def _drawn_failure(name: str, private: str, outcome: Outcome, right: Outcome) -> tuple[str, str]:
     """What went wrong, and the advice that needs no slip."""
     for ours, theirs in zip(outcome["steps"], right["steps"], strict=False):
         if not same(got := ours["value"], wanted := theirs["value"]):
-            doing = str(ours["doing"])
+            doing = str(ours["doing"]).replace(private, name, 1)
             if theirs["what"] == "the weights":
                 return f"{doing} has other weights than the task names.", _weights_advice(got, wanted)
             difference = f"is {shown(got)}, and should be {shown(wanted)}"
             difference = "has other numbers than it should" if shown(got) == shown(wanted) else difference
             return f"In {doing}, {theirs['what']} {difference}.", theirs["advice"] or general_advice(got, wanted)
-    if "raised" in outcome:
-        return f"{outcome['doing']} raised {outcome['raised']}" + f", at `{outcome['line']}`." * bool(
-            outcome["line"]
-        ), ""
+    if raised := outcome.get("raised"):
+        line = f"The line was: {outcome['line']}\n" * bool(outcome["line"])
+        return f"It raised {raised}\n{line}The call was: {outcome['doing'] or name}", error_advice(raised)
     return f"{outcome['doing'] or name} breaks a rule of the task.", outcome.get("refused", "")
 
 
@@ -156,18 +156,28 @@ def judge(name: str, outcomes: Sequence[Outcome], seed: int | None = None) -> tu
         return False, f"To do: {name} is not written yet."
     check, worked = _check_of(name), len(CASES.get(name, []))
     if check and (called := next((outcome["called"] for outcome in outcomes if "called" in outcome), None)):
-        if called == check.right.__name__:
+        if called == OWN:
             return False, f"Not yet: this {name} is the package's own, or calls it. Write it yourself."
         return False, f"Not yet: {name} calls {called}, which the task forbids."
     failures = list(_worked_failures(name, outcomes[:worked]))
     drawn = dict(zip(_draws(name, seed), outcomes[worked:], strict=True))
     wrong = [draw for draw, outcome in drawn.items() if not _agree(outcome, _expected(name, *draw))]
     if check and wrong and not any(advice for _, advice in failures):
-        failure, advice = _drawn_failure(name, drawn[wrong[0]], _expected(name, *wrong[0]))
-        telling = [wrong[0], *[draw for draw in drawn if not SIZES[draw[1]]][: SIZES.count(0)]]
+        failure, advice = _drawn_failure(name, check.right.__name__, drawn[wrong[0]], _expected(name, *wrong[0]))
+        telling = [wrong[0], *[*drawn][: len(SIZES) - 1]]
         slips = (slip for slip in check.slips if all(_agree(drawn[d], _expected(name, *d, slip)) for d in telling))
         advice = next(slips, advice)
-        failures = [(failures[0][0], advice) if failures else (failure, advice)]
+        if not failures:  # the advice comes first, since a drawn case is long
+            return False, "Not yet: " + "\n".join(
+                filter(
+                    None,
+                    [
+                        advice or _NO_KNOWN_MISTAKE * ("raised" not in drawn[wrong[0]]),
+                        failure if name in failure else f"{name}: {failure}",
+                    ],
+                )
+            )
+        failures = [(failures[0][0], advice)]
     if not failures:
         return True, f"Correct: {name} passes all {len(outcomes)} cases."
     failure, advice = next((failure for failure in failures if failure[1]), failures[0])

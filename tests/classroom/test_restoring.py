@@ -35,6 +35,7 @@ def commit(folder):
 def course(tmp_path, monkeypatch):
     for name in ["start.py", ".gitignore", "LICENSE", "data/README.md", "docs/usage.md", "notebooks/expected.toml"]:
         files.write_atomically(tmp_path / "课程" / name, (ROOT / name).read_bytes())
+    files.write_atomically(tmp_path / "课程" / "notebooks/assignments/teacher/index.md", "The key")
     for path in (FIRST, MASTER):
         shutil.copy(path, tmp_path / "课程" / "notebooks")
     monkeypatch.setattr(files, "__file__", str(tmp_path / "课程" / "nbutils" / "files.py"))
@@ -98,7 +99,7 @@ def test_lab_copies_the_lessons_as_they_stand_once(course, lab):
     line, said = lab("--no-browser")
     assert line.endswith("/tree/work/00_start.ipynb --no-browser") and "Edited in notebooks/ itself: 02." in said
     assert (course / "work" / NAME).read_bytes() == (course / "notebooks" / NAME).read_bytes()
-    assert (course / "work/my.tsv").read_text() == "mine"
+    assert (course / "work/my.tsv").read_text() == "mine" and not (course / "work/assignments").exists()
     assert (course / "work/runs/old/settings.json").is_file() or "../notebooks/runs" in said
     assert b"work" not in subprocess.check_output(["git", "status", "--porcelain"])
 
@@ -253,3 +254,31 @@ def test_the_commands(nbutils, tmp_path):
     work = study(path := tmp_path / "notebooks" / NAME)
     assert Path(nbutils("restore", "02", cwd=tmp_path).stdout.strip()).samefile(path)
     assert_restored(path, read_notebook(MASTER), work)
+
+
+def test_the_build_edition_has_its_own_folder_and_keeps_what_was_built(course, lab):
+    assert "tree/work-build/00_start" in lab(build=True)[0] and not (course / "work").exists()
+    notebook = read_notebook(path := course / "work-build" / NAME)
+    fresh, (first, *_, last) = sources(path), tagged(notebook, "piece")
+    first.source = first.source.replace("raise", "# next: the mask\n    raise")
+    last.source = last.source.replace("raise NotImplementedError", "pass")
+    notebook.cells = [cell for cell in notebook.cells if cell.id not in ("code-causal_mask", "task-join_heads")]
+    write_notebook(path, notebook)
+    before = path.read_bytes()
+    assert "changed" not in lab(build=True)[1] and path.read_bytes() == before
+    assert restore("02") == path
+    assert [new for old, new in zip(fresh, sources(path), strict=True) if old != new] == [first.source, last.source]
+    lab()
+    assert restore("02") == course / "work" / NAME and restore("02", build=True) == path
+    assert not tagged(read_notebook(course / "work" / NAME), "piece")
+    with pytest.raises(CourseError, match="choose one"):
+        lab(build=True, edit_masters=True)
+
+
+def test_a_build_handout_is_restored_as_one(tmp_path):
+    write_student_copies([MASTER], tmp_path, build=True)
+    fresh, notebook = sources(path := tmp_path / NAME), read_notebook(tmp_path / NAME)
+    del notebook.cells[5:12]
+    write_notebook(path, notebook)
+    assert write_student_copies([MASTER], tmp_path, build=True) == [path]
+    assert sources(restore(str(path))) == fresh

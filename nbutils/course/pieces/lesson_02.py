@@ -25,7 +25,8 @@ def _try_weights(draw: Draw, answer: Any) -> None:
     draw.call(answer, query, key, visible[:1])  # one row for every query, as a padding mask has
     draw.call(answer, query, key, draw.randn(queries, keys), gradients=True)
 
-    large = draw.call(answer, 30 * query, 30 * key, visible, see=False)
+    large = draw.call(answer, 3000 * query.abs(), -3000 * key.abs(), visible, see=False)
+    large += draw.call(answer, 30 * query, 30 * key, visible, see=False)
     draw.require(large.isfinite().all(), "Large scores overflow. `.softmax` subtracts each row's largest score first.")
     draw.require(not large[..., ~visible].any(), "With large scores, a hidden key gets weight: use the lowest number.")
     nothing = draw.call(answer, query, key, torch.zeros_like(visible), see=False)
@@ -53,6 +54,10 @@ def _try_split(draw: Draw, answer: Any) -> None:
     heads, d_k = draw.pick((2, 3), (1, 6), 8), draw.pick(2, (1, 7), 32)
     x = draw.randn(draw.pick(1, (2, 5), 64), draw.pick((2, 3), (1, 9), (30, 50)), heads * d_k)
     draw.call(answer, x, heads, gradients=True)
+    try:
+        draw.call(answer, x[:, :0], heads)
+    except RuntimeError:
+        draw.require(False, "It fails on a length of 0. There `view` cannot work out a -1, so compute d_k yourself.")
 
 
 def _try_join(draw: Draw, answer: Any) -> None:
@@ -88,12 +93,15 @@ PIECES = [
             must work, and the numbers of queries and of keys may differ.
 
             `mask` acts on the scores after the scaling and before the softmax, and broadcasts against them. Section 4
-            explains it: write the first case now, and come back for the others.
+            explains it: write the first case now, and come back for the others. Until then the check says "Not yet",
+            and tells you if the first case is right.
 
             - `None`: every key is visible.
             - A mask of booleans: `True` is visible. Give each hidden score the lowest *finite* number of the scores'
               type, so that a row with no visible key does not become NaN.
             - A mask of floats: add it to the scores.
+
+            Do not use PyTorch's own attention.
         """,
         hints=[
             "Write down the shape of `query @ key`, and the shape that you want. Which two axes of `key` must swap?",
@@ -191,6 +199,7 @@ PIECES = [
         task="""
             `x` is `[batch, length, d_model]`. Return `[batch, heads, length, d_k]`, where $d_k$ is `d_model // heads`.
             The first head gets the first $d_k$ components of every token, the second head the next $d_k$, and so on.
+            The length may be 0, since lesson 05's cache starts empty.
         """,
         hints=[
             "It takes two steps. First cut the last axis in two, which moves no number.",
@@ -199,7 +208,7 @@ PIECES = [
         trial=_try_split,
         slips={
             "One reshape deals out the numbers in their stored order, and mixes the tokens. Cut, and then swap.": (
-                *("x.transpose(1, 2)", "x.reshape(len(x), heads, x.size(1), -1)"),
+                *("x.transpose(1, 2)", "x.reshape(x.transpose(1, 2).shape)"),
             ),
             "Put the heads before the tokens.": ("x.transpose(1, 2)", "x"),
             "Cut the last axis into (heads, d_k), not (d_k, heads): a head's components are neighbours.": (
@@ -246,7 +255,7 @@ PIECES = [
             applies `self.output`.
 
             It returns a pair: the output, `[batch, query, d_model]`, and the weights as they were *before* dropout,
-            `[batch, heads, query, key]`.
+            `[batch, heads, query, key]`. Do not use PyTorch's own attention.
         """,
         hints=[
             "Begin `__init__` with `super().__init__()`. A layer counts as the module's once it is set on `self`.",

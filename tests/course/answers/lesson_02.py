@@ -119,6 +119,7 @@ WRONG = {
         ("softmax(scores, -1)", "softmax(scores, -2)", "over the keys"),
         ("where(mask,", "where(~mask,", "True means visible"),
         ("torch.finfo(scores.dtype).min", "-torch.inf", "no visible key"),
+        ("torch.finfo(scores.dtype).min", "-1e4", "lowest number"),
         ("query, key) *", "query, key.detach()) *", "cuts the graph"),
     ],
     "causal_mask": [
@@ -138,9 +139,10 @@ WRONG = {
         (", tokens.device", "", "device"),
     ],
     "split_heads": [
-        ("length, heads, width // heads).permute(0, 2, 1, 3)", "heads, length, -1)", "stored order"),
+        ("length, heads, width // heads).permute(0, 2, 1, 3)", "heads, length, width // heads)", "stored order"),
+        ("width // heads", "-1", "length of 0"),
         (".permute(0, 2, 1, 3)", "", "before the tokens"),
-        ("heads, width // heads).permute(0, 2, 1, 3)", "-1, heads).permute(0, 3, 1, 2)", "neighbours"),
+        ("heads, width // heads).permute(0, 2, 1, 3)", "width // heads, heads).permute(0, 3, 1, 2)", "neighbours"),
     ],
     "join_heads": [
         (".transpose(1, 2)", "", "Swap the heads"),
@@ -152,6 +154,7 @@ WRONG = {
         ("self.output(join_heads(self.drop(a) @ v))", "join_heads(self.drop(a) @ v)", "self.output"),
         ("self.drop(a) @ v", "self.drop(a @ v)", "dropout to the weights only"),
         ("nn.Linear(width, width)", "nn.Linear(width, width, bias=False)", "key.bias is missing"),
+        ("self.drop(a)", "F.dropout(a, self.drop.p)", "on in eval mode"),
         ("!= 0", "< 0", "Raise CourseError"),
     ],
 }
