@@ -34,8 +34,9 @@ from nbutils.bert import (
 from nbutils.bert.model import bert_initialise
 from nbutils.bert.recipes import ClassifierSettings, Recipe, label_trials, plateau_recipes
 from nbutils.corpora import Documents, fetch, load_documents, load_labelled
-from nbutils.course.experiments import rounded, run_experiment
+from nbutils.course.experiments import run_experiment
 from nbutils.plots.progress import ProgressBar
+from nbutils.training.experiments import rounded
 
 app = typer.Typer(help=__doc__, add_completion=False)
 
