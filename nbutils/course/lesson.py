@@ -14,6 +14,7 @@ from nbutils.corpora import (
     Corpus,
     Corrections,
     Documents,
+    LabelledTexts,
     Pair,
     Source,
     Text,
@@ -21,6 +22,7 @@ from nbutils.corpora import (
     load_corpus,
     load_corrections,
     load_documents,
+    load_labelled,
     load_text,
 )
 from nbutils.corpora.downloads import Unavailable
@@ -79,6 +81,9 @@ class Lesson:
 
     def extra_documents(self, name: str) -> Documents | None:
         return self._extra(load_documents, name)
+
+    def extra_labelled(self, name: str) -> LabelledTexts | None:
+        return self._extra(load_labelled, name)
 
     def _extra(self, load: Callable[[str], T], name: str) -> T | None:
         reason = "this run uses the starter data." * bool(self.corpus and self.corpus.kind == "starter")
