@@ -1,6 +1,17 @@
 """The course's drawings, by subject, and the kit that they are made from."""
 
-from nbutils.plots.draw import attention, characters, decoding, experiments, inspection, model, text, training, transfer
+from nbutils.plots.draw import (
+    attention,
+    characters,
+    decoding,
+    experiments,
+    inspection,
+    model,
+    modern,
+    text,
+    training,
+    transfer,
+)
 from nbutils.plots.draw.kit import Drawing
 
 __all__ = [
@@ -11,6 +22,7 @@ __all__ = [
     "experiments",
     "inspection",
     "model",
+    "modern",
     "text",
     "training",
     "transfer",
