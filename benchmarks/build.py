@@ -46,7 +46,7 @@ def worked(lesson: Path, version: int = 0) -> Any:
 def checks() -> None:
     lines, seconds = 0, {}
     for name, piece in all_pieces().items():
-        names = dict(vars(inspect.getmodule(piece.right)), __name__="__main__", math=math, torch=torch)
+        names: dict[str, Any] = dict(vars(inspect.getmodule(piece.right)), __name__="__main__", math=math, torch=torch)
         exec(_IMPORTS + RIGHT[name][0], names)
         started = time.perf_counter()
         passed, _ = verdict(names[name])

@@ -120,8 +120,8 @@ def _worked_failures(name: str, outcomes: Sequence[Outcome]) -> Iterator[tuple[s
 
 
 def _agree(one: Outcome, other: Outcome) -> bool:
-    values = ([step["value"] for step in outcome["steps"]] for outcome in (one, other))
-    return all(one.get(key) == other.get(key) for key in ("raised", "refused")) and same(*values)
+    ours, theirs = ([step["value"] for step in outcome["steps"]] for outcome in (one, other))
+    return all(one.get(key) == other.get(key) for key in ("raised", "refused")) and same(ours, theirs)
 
 
 def _weights_advice(got: Any, wanted: Any) -> str:

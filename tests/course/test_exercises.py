@@ -89,7 +89,7 @@ def define(name, source):
 
 def test_every_exercise_has_cases_and_a_solution_that_cannot_be_imported(solutions):
     assert BLANKS.keys() == solutions.keys() == CASES.keys() - set(REPLACES.values())
-    assert DRAWN.keys() <= CASES.keys() and REPLACES.keys() <= BLANKS.keys()
+    assert DRAWN.keys() == CASES.keys() and REPLACES.keys() <= BLANKS.keys()
     package = "".join(path.read_text("utf-8") for path in course_folder("data").parent.glob("nbutils/**/*.py"))
     assert "def verdict(" in package and not [name for name in CASES if f"def {name}(" in package]
 

@@ -77,13 +77,13 @@ def _try_corpus_loss(draw: Draw, answer: Any) -> None:
 def _try_step(draw: Draw, answer: Any) -> None:
     width = draw.pick(2, (3, 9), 256)
     model = nn.ParameterDict({"weight": draw.randn(width, width), "bias": draw.randn(width), "unused": draw.randn(1)})
-    groups = [[model.weight], [model.bias, model.unused]] if draw.number % 3 else [[*model.parameters()]]
+    groups = [[model["weight"]], [model["bias"], model["unused"]]] if draw.number % 3 else [[*model.parameters()]]
     optimizers = [_Descent(group) for group in groups]
     clip, modes = 1000.0 if draw.number in (2, 3, 7) else draw.random.choice([0.1, 0.2, 0.5]), []
 
-    def loss_function(model: Any, batch: dict[str, Tensor]) -> Tensor:
+    def loss_function(model: nn.ParameterDict, batch: dict[str, Tensor]) -> Tensor:
         modes.append(model.training)
-        return ((batch["x"] @ model.weight / width + model.bias - batch["y"]) ** 2).mean()
+        return ((batch["x"] @ model["weight"] / width + model["bias"] - batch["y"]) ** 2).mean()
 
     for _ in range(2):  # the second step meets the first one's gradients
         batch = {"x": draw.randn(2, width), "y": draw.randn(2, width) + 3}
@@ -91,7 +91,7 @@ def _try_step(draw: Draw, answer: Any) -> None:
         draw.require(all(modes), "Turn dropout on before you compute the loss: measuring the model turns it off.")
         advice = "Clear the old gradients, backpropagate, clip, and only then let every optimizer take its step."
         draw.see("the model's weights after it", [model.weight, model.bias, model.unused], advice)
-        left = model.weight.grad is not None and model.weight.grad.any()
+        left = model["weight"].grad is not None and model["weight"].grad.any()
         draw.require(left, "Clear the gradients at the start of a step, not at its end: section 6 looks at them.")
     draw.require(len(modes) == 2, "Compute the loss once in a step, and return that one.")
 

@@ -5,13 +5,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nbutils.course.decoding_trials import TableModel, drawn_model, drawn_source
 from nbutils.course.drawn import Draw
 from nbutils.course.pieces import Piece
+from nbutils.course.pieces.decoders import TableModel, drawn_model, drawn_source
 from nbutils.text import SOS
 from nbutils.transformer import MultiHeadAttention, causal_mask, padding_mask
 from nbutils.transformer.cache import KeyValueCache
 from nbutils.translation.decoding import beam_one, beam_search, extensions, greedy_batch, greedy_one, likeliest_next
+from nbutils.translation.model import Seq2Seq
 from nbutils.translation.scoring import bleu_by_hand
 
 # The beam and α of each case. A large α rewards going on, so that the stopping rule decides the result.
@@ -53,14 +54,14 @@ def _try_likeliest(draw: Draw, answer: Any) -> None:
         draw.call(answer, model.to("meta"), source.to("meta"), memory.to("meta"), count, written, see=False)
 
 
-def _search(draw: Draw, answer: Any, model: Any, source: Tensor, most: int, advice: str, **options: Any) -> Any:
+def _search(draw: Draw, answer: Any, model: Seq2Seq, source: Tensor, most: int, advice: str, **options: Any) -> Any:
     """Call a search, which may run the decoder `most` times."""
     if isinstance(model, TableModel):
         model.expect(most, advice)
     return draw.call(answer, model, source, see=False, **options)
 
 
-def _see_one(draw: Draw, found: Any, model: Any) -> None:
+def _see_one(draw: Draw, found: Any, model: Seq2Seq) -> None:
     draw.require(_is_ids(found), "Return one list of Python ints. `int(…)` and `.tolist()` make them from a tensor.")
     draw.see("the result", found)
     draw.require(getattr(model, "encodes", 1) == 1, _ENCODE_ONCE)

@@ -76,7 +76,7 @@ def _real_model(draw: Draw) -> Seq2Seq:
     return model
 
 
-def _clear_rows(model: Any, source: Tensor, beam: int, alpha: float, close_races: bool) -> list[int]:
+def _clear_rows(model: Seq2Seq, source: Tensor, beam: int, alpha: float, close_races: bool) -> list[int]:
     """Two opposite nudges to the logits decide a near tie in opposite ways, so its sentence is left out."""
     weight, results = [*model.parameters()][-1], []
     held = weight.clone()
@@ -99,7 +99,7 @@ def drawn_model(draw: Draw) -> Any:
     return TableModel(draw, 7 if draw.number == 6 else draw.pick((7, 9), (10, 30)), draw.pick(10, 13)).eval()
 
 
-def drawn_source(draw: Draw, model: Any, batch: int, beam: int = 1, alpha: float = 1.0) -> Tensor:
+def drawn_source(draw: Draw, model: Seq2Seq, batch: int, beam: int = 1, alpha: float = 1.0) -> Tensor:
     """Up to `batch` padded sentences, so short that their length limits differ, and are soon reached."""
     close_races = beam > 1 and draw.number in (0, 1, 3)
     source = draw.tokens(32 if close_races else batch + 1, draw.pick(2, 3, 6), _SOURCE_SIZE)
