@@ -57,8 +57,8 @@ def fit_probe(features: Tensor, labels: Tensor, classes: int) -> nn.Linear:
 
     optimizer.step(loss)
     with torch.no_grad():  # so that the head takes the features as they were given
-        head.weight /= size
-        head.bias -= head.weight @ mean
+        head.weight.div_(size)
+        head.bias.sub_(head.weight @ mean)
     return head.to(device)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 import torch.nn.functional as F
@@ -23,6 +23,7 @@ from nbutils.text import pad
 from nbutils.text.batching import by_length
 from nbutils.training import Epoch, History, read_checkpoint, save_checkpoint, train_by_recipe
 from nbutils.training.loop import claim_folder
+from nbutils.training.runs import Model
 from nbutils.transformer.layers import FeedForward
 
 _SYSTEM = "classifier"
@@ -157,10 +158,10 @@ def train_classifier(
     def evaluate(model: nn.Module) -> float:
         return F.cross_entropy(classifier.logits([text for text, _ in dev]), classifier.labels(dev)).item()
 
-    model: Any = classifier.model
-    model.settings = classifier.settings  # what a checkpoint needs to build it again
+    model = classifier.model
+    vars(model)["settings"] = classifier.settings  # a run records them, and a lesson's own class has none
     return train_by_recipe(
-        model,
+        cast(Model, model),
         recipe,
         corpus=corpus,
         data=[train, dev],
