@@ -83,9 +83,10 @@ def _run(name: str, answer: Any, seed: str, number: int, watched: bool = False) 
     draw = Draw(f"{name}/{seed}", number, name in CASES, check if watched else None)
     outcome = _outcome(lambda: check.trial(draw, answer), draw.random.getrandbits(32))
     outcome.pop("gave", None)
-    doing = draw.doing.replace(check.right.__name__, name, 1)
     return (
-        outcome | {"steps": draw.steps, "doing": doing} | ({"called": found[0]} if (found := draw.calls_found) else {})
+        outcome
+        | {"steps": draw.steps, "doing": draw.doing}
+        | ({"called": found[0]} if (found := draw.calls_found) else {})
     )
 
 
@@ -134,11 +135,11 @@ def _weights_advice(got: Any, wanted: Any) -> str:
     return f"Weights are loaded by name and shape: {'; '.join(faults[:4])}{'; and more' * (len(faults) > 4)}."
 
 
-def _drawn_failure(name: str, private: str, outcome: Outcome, right: Outcome) -> tuple[str, str]:
+def _drawn_failure(name: str, outcome: Outcome, right: Outcome) -> tuple[str, str]:
     """What went wrong, and the advice that needs no slip."""
     for ours, theirs in zip(outcome["steps"], right["steps"], strict=False):
         if not same(got := ours["value"], wanted := theirs["value"]):
-            doing = str(ours["doing"]).replace(private, name, 1)
+            doing = ours["doing"]
             if theirs["what"] == "the weights":
                 return f"{doing} has other weights than the task names.", _weights_advice(got, wanted)
             difference = f"is {shown(got)}, and should be {shown(wanted)}"
@@ -163,7 +164,7 @@ def judge(name: str, outcomes: Sequence[Outcome], seed: int | None = None) -> tu
     drawn = dict(zip(_draws(name, seed), outcomes[worked:], strict=True))
     wrong = [draw for draw, outcome in drawn.items() if not _agree(outcome, _expected(name, *draw))]
     if check and wrong and not any(advice for _, advice in failures):
-        failure, advice = _drawn_failure(name, check.right.__name__, drawn[wrong[0]], _expected(name, *wrong[0]))
+        failure, advice = _drawn_failure(name, drawn[wrong[0]], _expected(name, *wrong[0]))
         telling = [wrong[0], *[*drawn][: len(SIZES) - 1]]
         slips = (slip for slip in check.slips if all(_agree(drawn[d], _expected(name, *d, slip)) for d in telling))
         advice = next(slips, advice)

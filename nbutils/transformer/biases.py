@@ -12,7 +12,7 @@ def distance_penalty(
     places = torch.arange(length, device=device)
     offset = places - places[:, None]  # [query, key]: -1 at the token before the query
     kinds = [2.0 * (offset + 1).abs(), 2.0 * (offset - 1).abs(), 0.5 * offset.abs()]
-    # capped, so far is not hidden.
+    # At most 16, so that distant keys are not hidden completely.
     penalty = torch.stack([kinds[head % 3] for head in range(heads)]).clamp(max=16)
     penalty[-1] = 0  # the last head sees the whole input alike
     penalty[:, 0] = 0  # and so does [CLS], in every head
@@ -28,7 +28,7 @@ def recency_penalty(
     penalties = [2.0 * (back - head - 1).abs() for head in range(heads - 1)] + [
         0.25 * back.abs()
     ]
-    return torch.stack(penalties).clamp(max=16)  # capped, so far is not hidden
+    return torch.stack(penalties).clamp(max=16)  # distant keys stay visible
 
 
 def with_mask(bias: Tensor, visible: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from nbutils import CourseError
 from nbutils.corpora import Pair, catalogue_pairs, load_corpus, read_pairs
 from nbutils.corpora.loading import pooled_corpus
 from nbutils.files import course_folder
-from nbutils.tools.projects import _as_it_began, _settings
+from nbutils.tools.projects import _as_it_began, parsed_settings
 from nbutils.translation import (
     Translator,
     evaluate,
@@ -76,7 +76,7 @@ def test_the_options_reach_the_run_and_its_recorded_command(nbutils, few_pairs_f
 
 def test_a_value_is_a_number_a_truth_or_a_word():
     changes = ["a=3", "b = 1e-3", "tie-output=False", "d=gelu"]
-    assert _settings(changes) == {"a": 3, "b": 0.001, "tie_output": False, "d": "gelu"}
+    assert parsed_settings(changes) == {"a": 3, "b": 0.001, "tie_output": False, "d": "gelu"}
 
 
 def test_scores_and_the_paired_test_are_those_of_sacrebleus_own_command(shipped, tatoeba, tmp_path):

@@ -75,7 +75,7 @@ def _try_words(draw: Draw, answer: Any) -> None:
     pieces = ["[CLS]"] * (draw.number % 2)
     for _ in range(draw.pick((1, 2), 2)):
         for _ in range(draw.pick((1, 2), (3, 8), 40)):
-            pieces += [draw.random.choice(["a", "un", "#"]), *["##s"] * draw.random.randint(0, 3)]
+            pieces += [draw.random.choice(["a", "un", "#", "[UNK]"]), *["##s"] * draw.random.randint(0, 3)]
         pieces.append("[SEP]")
     draw.call(answer, pieces)
 

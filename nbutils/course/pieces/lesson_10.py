@@ -19,7 +19,7 @@ _NO_SPECIALS = "Never choose a special token or padding: their ids are in `token
 _ONLY_CHOSEN = "Only a chosen token may change, and every other position has the target IGNORE."
 _ORIGINAL = "The target is the original token, in all three cases."
 _SHARE = "Choose `share` of the ordinary tokens, and give the rest the target IGNORE."
-_HIDDEN = "Of the chosen tokens, 80% become `tokenizer.mask`."
+_HIDDEN = "Of the chosen tokens, 80% become `tokenizer.mask`. Decide that by a second random number."
 _REST = "Of the chosen tokens, 10% become a random token and 10% stay: that is half each of those not hidden."
 _ORDINARY = "A random token must be an ordinary one, and never a special one."
 _GENERATOR = "Hand `generator` to every random draw, so that one seed gives one result."
@@ -91,17 +91,25 @@ def _try_losses(draw: Draw, answer: Any) -> None:
     targets = draw.integers(5, _VOCABULARY - 1, *tokens.shape).masked_fill(tokens == 0, IGNORE)
     targets[:, 1] = IGNORE
     batch = BertBatch(tokens, segments, targets, torch.arange(len(tokens)) % 2)
+    rows, runs = [], []
+    model.word_head.register_forward_hook(lambda _, given, __: rows.append(given[0][..., 0].numel()))
+    model.register_forward_hook(lambda *_: runs.append(1))
     losses = draw.call(answer, model, batch)
+    draw.require(len(runs) == 1, "Run the model once, as `model(…)`, and use its vectors for both losses.")
+    draw.require(sum(rows) == (targets != IGNORE).sum(), "Pick out the chosen positions before `word_logits`.")
     draw.gradients(losses, {"the token embeddings": model.get_parameter("embedding.tokens.weight")})
-    nothing = draw.call(answer, model, batch._replace(targets=torch.full_like(targets, IGNORE)), see=False)
-    draw.see("the result", nothing, "With no chosen token the MLM loss is 0, and not 0 / 0.")
+    nothing = draw.call(answer, model.train(), batch._replace(targets=torch.full_like(targets, IGNORE)), see=False)
+    draw.require(model.training, "Leave the model's mode alone: in training, dropout must stay on.")
+    draw.see("the MLM loss", nothing[0], "With no chosen token the MLM loss is a tensor that holds 0, and not 0 / 0.")
 
 
 def _try_classifier(draw: Draw, answer: Any) -> None:
     bert, (tokens, _) = Bert(_VOCABULARY, _settings(draw)), _input(draw)
     model = draw.build(answer, bert, draw.pick((2, 3), (2, 7), 7))
     draw.require({*bert.parameters()}.isdisjoint(model.parameters()), "Keep a `deepcopy` of `bert`, not `bert` itself.")
+    tokens[-1, 0] = 1  # [UNK] is no padding
     draw.call(model.features, tokens)
+    draw.call(model, tokens[:1])
     logits = draw.call(model, tokens)
     draw.gradients(
         logits, {name: model.get_parameter(name) for name in ("bert.embedding.tokens.weight", "head.weight")}
@@ -219,6 +227,10 @@ PIECES = [
                 *("chosen.sum().clamp(min=1)", "chosen.numel()"),
             ),
             "The label 0 is a class like the other: do not ignore it.": ("labels)", "labels, ignore_index=0)"),
+            "The answers are in `batch.targets`: `batch.tokens` has them hidden.": (
+                "targets[chosen]",
+                "tokens[chosen]",
+            ),
             "Give the model `batch.segments`.": ("batch.segments)", "0 * batch.segments)"),
             "Return the two losses apart, with MLM first.": ("mlm_loss, nsp_loss", "mlm_loss + nsp_loss"),
         },
@@ -227,7 +239,7 @@ PIECES = [
         right=Classifier,
         difficulty=2,
         minutes=15,
-        attributes=("bert", "head", "features"),
+        attributes=("bert", "head"),
         task="""
             **`__init__`** keeps a `deepcopy` of `bert` as `self.bert`, and makes `self.head`: an `nn.Linear` from
             `bert.settings.width` to `classes`, with a bias.

@@ -100,7 +100,7 @@ def pretraining_losses(model, batch):
     nsp = -model.sentence_logits(h).log_softmax(-1).gather(1, labels[:, None]).mean()
     if (targets == IGNORE).all():
         return torch.tensor(0.0), nsp
-    return nn.CrossEntropyLoss()(model.word_logits(h).mT, targets), nsp
+    return nn.CrossEntropyLoss()(model.word_logits(h[targets > -1]), targets[targets > -1]), nsp
 """,
     ],
     "Classifier": [
@@ -156,6 +156,7 @@ WRONG = {
     ],
     "pretraining_losses": [
         (" / max(1, len(each))", "", "not a sum"),
+        ("(h[asked])", "(h)[asked]", "before `word_logits`"),
         ("each.sum() / max(1, len(each))", "each.mean()", "not 0 / 0"),
         ("batch.labels", "batch.labels, ignore_index=0", "do not ignore it"),
     ],
