@@ -1,5 +1,6 @@
 """What a running lesson holds: its checked parameters, its data, and the figures that it reports."""
 
+import gc
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from nbutils.corpora import (
     Corpus,
     Corrections,
     Documents,
+    LabelledTexts,
     Pair,
     Source,
     Text,
@@ -20,6 +22,7 @@ from nbutils.corpora import (
     load_corpus,
     load_corrections,
     load_documents,
+    load_labelled,
     load_text,
 )
 from nbutils.corpora.downloads import Unavailable
@@ -79,6 +82,9 @@ class Lesson:
     def extra_documents(self, name: str) -> Documents | None:
         return self._extra(load_documents, name)
 
+    def extra_labelled(self, name: str) -> LabelledTexts | None:
+        return self._extra(load_labelled, name)
+
     def _extra(self, load: Callable[[str], T], name: str) -> T | None:
         reason = "this run uses the starter data." * bool(self.corpus and self.corpus.kind == "starter")
         return _unless(reason, name, lambda: load(name))
@@ -124,4 +130,6 @@ def start_lesson(**parameters: Any) -> Lesson:
     torch.manual_seed(seed)
     torch.set_printoptions(precision=2, sci_mode=False, linewidth=110)
     use_course_style()
+    if not gc.get_freeze_count():
+        gc.freeze()  # what has been imported stays, so the garbage collector need not search it again
     return Lesson(profile, data, seed, choose_device(device, profile=profile), options)

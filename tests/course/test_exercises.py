@@ -53,7 +53,7 @@ SLIPS = {
     "word_perplexity": ("2 **", "2.718282 **", "base 2"),
     "top_k_chances": ("-torch.inf", "0", "use -inf"),
     "whole_words": ('("[CLS]", "[SEP]")', "()", "Leave [CLS]"),
-    "trim_pair": ("a[1:]", "a[:-1]", "at its front"),
+    "macro_f1": ("(true + chosen)", "(2 * true)", "recall alone"),
     "segment_ids": (" - is_sep", "", "only earlier"),
     "top_k_accuracy": ("[targets != -100]", "", "nothing is asked"),
     "backward_match": ("pieces.insert(0, ", "pieces.append(", "reading order"),
@@ -89,7 +89,7 @@ def define(name, source):
 
 def test_every_exercise_has_cases_and_a_solution_that_cannot_be_imported(solutions):
     assert BLANKS.keys() == solutions.keys() == CASES.keys() - set(REPLACES.values())
-    assert DRAWN.keys() <= CASES.keys() and REPLACES.keys() <= BLANKS.keys()
+    assert DRAWN.keys() == CASES.keys() and REPLACES.keys() <= BLANKS.keys()
     package = "".join(path.read_text("utf-8") for path in course_folder("data").parent.glob("nbutils/**/*.py"))
     assert "def verdict(" in package and not [name for name in CASES if f"def {name}(" in package]
 

@@ -5,13 +5,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nbutils.course.decoding_trials import TableModel, drawn_model, drawn_source
 from nbutils.course.drawn import Draw
 from nbutils.course.pieces import Piece
+from nbutils.course.pieces.decoders import TableModel, drawn_model, drawn_source
 from nbutils.text import SOS
 from nbutils.transformer import MultiHeadAttention, causal_mask, padding_mask
 from nbutils.transformer.cache import KeyValueCache
 from nbutils.translation.decoding import beam_one, beam_search, extensions, greedy_batch, greedy_one, likeliest_next
+from nbutils.translation.model import Seq2Seq
 from nbutils.translation.scoring import bleu_by_hand
 
 # The beam and α of each case. A large α rewards going on, so that the stopping rule decides the result.
@@ -53,14 +54,14 @@ def _try_likeliest(draw: Draw, answer: Any) -> None:
         draw.call(answer, model.to("meta"), source.to("meta"), memory.to("meta"), count, written, see=False)
 
 
-def _search(draw: Draw, answer: Any, model: Any, source: Tensor, most: int, advice: str, **options: Any) -> Any:
+def _search(draw: Draw, answer: Any, model: Seq2Seq, source: Tensor, most: int, advice: str, **options: Any) -> Any:
     """Call a search, which may run the decoder `most` times."""
     if isinstance(model, TableModel):
         model.expect(most, advice)
     return draw.call(answer, model, source, see=False, **options)
 
 
-def _see_one(draw: Draw, found: Any, model: Any) -> None:
+def _see_one(draw: Draw, found: Any, model: Seq2Seq) -> None:
     draw.require(_is_ids(found), "Return one list of Python ints. `int(…)` and `.tolist()` make them from a tensor.")
     draw.see("the result", found)
     draw.require(getattr(model, "encodes", 1) == 1, _ENCODE_ONCE)
@@ -398,7 +399,7 @@ PIECES = [
             the block's four projections, with `split_heads`, `attention_weights` and `join_heads`. Do not call the
             block itself, or PyTorch's attention. This is inference, so there is no dropout.
 
-            - **`__init__`** stores the keys and values of `x` in `self.keys` and `self.values`, each
+            - **`__init__`** keeps `block`. It stores the keys and values of `x` in `self.keys` and `self.values`, each
               `[batch, heads, key, d_k]`, and `mask` in `self.mask`. The length of `x` may be 0.
             - **`project`** returns the keys of `x` and then its values, in that shape. It stores nothing.
             - **`attend`** returns the block's output for the queries of `x`, `[batch, length, d_model]`, without the
@@ -408,8 +409,8 @@ PIECES = [
             - **`keep`** takes a tensor of row numbers. All that is stored then has these rows, in this order. A row may
               be named twice, or not at all.
 
-            In this lesson a mask is `[batch, 1, 1, key]`. Lesson 11 sets `self.mask` itself, to floats with a row for
-            each head and query. So take every mask as it comes, and rely only on its last axis being the keys.
+            Here a mask is `[batch, 1, 1, key]`, but later lessons use other kinds. So rely only on its first axis being
+            the batch, and its last the keys.
         """,
         hints=[
             "Look at `MultiHeadAttention.forward`. Which of its lines belong in `project`, and which in `attend`?",
