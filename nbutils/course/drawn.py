@@ -62,7 +62,7 @@ def _floats(value: Any) -> list[Tensor]:
 
 def _described(value: Any, loose: bool) -> str:
     if isinstance(value, nn.Module | Iterator):
-        return "a model" if isinstance(value, nn.Module) else "a generator"
+        return f"a {type(value).__name__.strip('_')}" if isinstance(value, nn.Module) else "a generator"
     if isinstance(value, torch.device) or (is_dataclass(value) and len(repr(value)) < 100):
         return repr(value)
     if hasattr(value, "but"):  # settings
@@ -183,7 +183,9 @@ class Draw:
         if isinstance(made, nn.Module):
             trained = {name for name, weight in made.named_parameters(remove_duplicate=False) if weight.requires_grad}
             stored = made.state_dict()
-            weights = {name: f"{[*stored[name].shape]}" + ", untrained" * (name not in trained) for name in stored}
+            weights = {
+                name: f"{[*stored[name].shape]} and {'trained' if name in trained else 'frozen'}" for name in stored
+            }
             self.see("the weights", weights)
             if load:
                 self.load(made)

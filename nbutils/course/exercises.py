@@ -130,9 +130,11 @@ def _weights_advice(got: Any, wanted: Any) -> str:
     faults = [f"{name} is missing" for name in theirs if name not in ours]
     faults += [f"{name} should not be there" for name in ours if name not in theirs]
     faults += [
-        f"{name} is {ours[name]}, not {theirs[name]}" for name in theirs if ours.get(name, theirs[name]) != theirs[name]
+        f"{name} is {ours[name]}, and should be {theirs[name]}"
+        for name in theirs
+        if ours.get(name, theirs[name]) != theirs[name]
     ]
-    return f"Weights are loaded by name and shape: {'; '.join(faults[:4])}{'; and more' * (len(faults) > 4)}."
+    return f"Look at the weights: {'; '.join(faults[:4])}{'; and more' * (len(faults) > 4)}."
 
 
 def _drawn_failure(name: str, outcome: Outcome, right: Outcome) -> tuple[str, str]:
@@ -141,7 +143,7 @@ def _drawn_failure(name: str, outcome: Outcome, right: Outcome) -> tuple[str, st
         if not same(got := ours["value"], wanted := theirs["value"]):
             doing = ours["doing"]
             if theirs["what"] == "the weights":
-                return f"{doing} has other weights than the task names.", _weights_advice(got, wanted)
+                return f"{doing} does not have the weights that the task describes.", _weights_advice(got, wanted)
             difference = f"is {shown(got)}, and should be {shown(wanted)}"
             difference = "has other numbers than it should" if shown(got) == shown(wanted) else difference
             return f"In {doing}, {theirs['what']} {difference}.", theirs["advice"] or general_advice(got, wanted)

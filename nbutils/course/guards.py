@@ -1,6 +1,6 @@
 """What watches an answer while it is tried: what it calls, and how much time, memory and output it takes."""
 
-import _thread
+import ctypes
 import io
 import os
 import sys
@@ -27,6 +27,10 @@ class Refused(Exception):
 
 class Runaway(Exception):
     pass
+
+
+class _Stop(BaseException):
+    """Passes through an answer's own `except Exception`."""
 
 
 @contextmanager
@@ -62,6 +66,8 @@ def kept_in_bounds(seconds: float) -> Iterator[None]:
     started, worked = time.monotonic(), time.process_time()
     most = process.memory_info().rss + _MOST_GROWTH
 
+    thread = ctypes.c_ulong(threading.get_ident())
+
     def watch() -> None:
         while not done.wait(0.05):
             waited = time.monotonic() - started  # on a busy machine, much of this is not the answer's
@@ -69,18 +75,16 @@ def kept_in_bounds(seconds: float) -> Iterator[None]:
                 reasons.append(f"did not finish within {seconds:g} seconds. Does a loop never end?")
             elif process.memory_info().rss > most:
                 reasons.append(f"took more than {_MOST_GROWTH // 10**9} GB of memory.")
-            if reasons:
-                _thread.interrupt_main()
+            if reasons and not done.is_set():
+                # Not Ctrl-C's signal, which a process in the background ignores.
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Stop))
                 done.wait(1)  # and then again, in case the answer caught it
 
-    if threading.current_thread() is threading.main_thread():
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
     try:
         with redirect_stdout(printed), redirect_stderr(printed):
             yield
-    except KeyboardInterrupt:
-        if not reasons:
-            raise
+    except _Stop:
         raise Runaway(reasons[0]) from None
     finally:
         done.set()

@@ -18,9 +18,10 @@ _ERRORS = {
     "'tuple' object|not tuple|'tuple' and|and 'tuple'": "Something returned a pair, and you use it as one tensor.",
     "Expected target size|Expected input batch_size": "The loss wants [tokens, vocabulary] and [tokens].",
     "must match the size|cannot be multiplied|Expected size for": (
-        "Two shapes do not fit: print them just before that line. (`.T` reverses all the axes, not only the last two.)"
+        "Two shapes do not fit: print them just before that line. Is an axis dropped, or are the wrong ones swapped?"
     ),
     "^CourseError": "It refused an input that is allowed: look at the edge of your test, such as > against >=.",
+    "before Module.__init__": "Begin `__init__` with `super().__init__()`.",
     "^NameError": "If that name is a library's, import it in this cell.",
 }
 

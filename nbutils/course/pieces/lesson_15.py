@@ -1,12 +1,15 @@
 """Lesson 15's pieces: Llama's four changes, generation with a cache, and LoRA."""
 
+from contextlib import suppress
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from nbutils.course.drawn import Draw
+from nbutils.course.guards import Refused
 from nbutils.course.pieces import Piece
+from nbutils.errors import CourseError
 from nbutils.llama.inference import generate
 from nbutils.llama.model import Llama, LlamaSettings, RMSNorm, SwiGLU, grouped_attention, rotate
 from nbutils.transformer import LoRA, causal_mask
@@ -58,12 +61,27 @@ def _try_generate(draw: Draw, answer: Any) -> None:
         seen.append(logits)
         return torch.tensor((3 * len(seen) + 1) % vocabulary)  # whatever the logits, so that no tie can tip
 
+    def states(ids: Tensor, caches: Any = None, start: int = 0) -> Tensor:
+        if ids.device != model.tokens.weight.device:
+            raise Refused("Make the ids on the model's device, or it cannot be used on a GPU.")
+        if ids.is_meta:
+            raise CourseError("Only the device is being tried.")
+        if caches:
+            draw.require(len({*map(id, caches)}) == len(caches), "Each layer needs a dictionary of its own.")
+            held = caches[0]["keys"].size(2) if caches[0] else 0
+            draw.require(start == held, "`start` must be the number of tokens that are already in the caches.")
+        return Llama.states(model, ids, caches, start)
+
+    vars(model)["states"] = states
     written = draw.call(answer, model, prompt, count, choose)
     draw.require(all(type(token) is int for token in written), "Return a list of Python ints: use `int(…)`.")
     draw.see("what `choose` was given", seen)
     wanted = [len(prompt), *[1] * count]
     draw.require(read == wanted[: len(read)], "The first pass reads the prompt, and each later pass one token only.")
     draw.refuses("Raise CourseError when the prompt is empty.", answer, model, [], 1)
+    model.to("meta")
+    with suppress(CourseError):
+        draw.call(answer, model, prompt, 1, choose, see=False)
 
 
 def _try_lora(draw: Draw, answer: Any) -> None:
@@ -172,7 +190,8 @@ PIECES = [
             `q` is `[batch, heads, query, d_k]`, and `k` and `v` are `[batch, kv_heads, key, d_k]`, where `kv_heads`
             divides `heads`. `mask` is `[query, key]`, and `True` is visible; the numbers of queries and of keys may
             differ. Each query head attends with its group's keys and values, as in the equation above. Return the
-            heads' results, `[batch, heads, query, d_k]`. Use lesson 02's `attention_weights`.
+            heads' results, `[batch, heads, query, d_k]`. Use lesson 02's `attention_weights(q, k, mask)`, which
+            already divides by √d_k and applies the softmax.
         """,
         hints=[
             "The shapes give you $g$. For the table above, list the key-value head that each query head needs.",
@@ -212,8 +231,6 @@ PIECES = [
         ],
         trial=_try_generate,
         slips={
-            "Hand `start` to `model.states`, and move it on after each pass.": ("caches, start)", "caches)"),
-            "After the first pass, `start` is the length of the prompt, not 1.": ("+= len(unread)", "+= 1"),
             "Each pass must get the same caches, or the new token sees nothing before it.": (
                 *("ids, caches, start)", "ids, None, 0)"),
             ),

@@ -82,7 +82,7 @@ def generate(model, prompt, count, choose=torch.argmax):
     ids, done = prompt.copy(), 0
     caches = [dict() for _ in range(len(model.layers))]
     while len(ids) < len(prompt) + count:
-        states = model.states(torch.tensor([ids[done:]]), caches, start=done)
+        states = model.states(torch.tensor([ids[done:]]).to(model.tokens.weight.device), caches, start=done)
         done = len(ids)
         ids.append(choose(model.logits(states)[0, -1]).item())
     return ids[len(prompt):]
@@ -93,10 +93,10 @@ def generate(model, prompt, count, choose=torch.argmax):
     if not prompt:
         raise CourseError("No prompt.")
     caches, out = [{} for layer in model.layers], []
-    last = model.states(torch.tensor(prompt)[None], caches)[0, -1]
+    last = model.states(torch.tensor(prompt, device=(at := next(model.parameters()).device))[None], caches)[0, -1]
     for position in range(len(prompt), len(prompt) + count):
         out += [int(choose(model.logits(last)))]
-        last = model.states(torch.tensor([[out[-1]]]), caches, position)[0, 0]
+        last = model.states(torch.tensor([[out[-1]]], device=at), caches, position)[0, 0]
     return out
 """,
     ],
@@ -167,10 +167,15 @@ WRONG = {
         ("@ v[", "@ k[", "not the keys"),
     ],
     "generate": [
-        (", start=done", "", "Hand `start`"),
-        ("[ids[done:]]), caches, start=done", "[ids])", "one token only"),
+        (", start=done", "", "`start`"),
+        (
+            "[ids[done:]]).to(model.tokens.weight.device), caches, start=done",
+            "[ids]).to(model.tokens.weight.device)",
+            "one token only",
+        ),
         ("ids[len(prompt):]", "ids", "without the prompt"),
-        ("[dict() for _ in range(len(model.layers))]", "[{}] * len(model.layers)", "raised"),
+        ("[dict() for _ in range(len(model.layers))]", "[{}] * len(model.layers)", "of its own"),
+        (".to(model.tokens.weight.device)", "", "device"),
     ],
     "LoRA": [
         ("alpha / rank", "alpha", "divided by the rank"),
