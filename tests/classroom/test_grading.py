@@ -9,7 +9,7 @@ from nbutils.classroom import grading
 from nbutils.classroom.class_list import read_class_list
 from nbutils.classroom.marking_process import try_answers
 from nbutils.course.answers import StudentCode
-from nbutils.course.exercise_cases import CASES
+from nbutils.course.exercise_cases import CASES, REPLACES
 from nbutils.tools.notebooks import exercise_names, find_lessons, read_notebook
 
 
@@ -19,7 +19,7 @@ def test_every_solution_gets_full_marks_with_what_its_own_lesson_defines(handed_
         cells = json.loads(handed_in(path.stem))["cells"]
         code = StudentCode(["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"])
         answers |= {name: code.needed_for(name) for name in exercise_names(read_notebook(path))}
-    assert answers.keys() == CASES.keys() and "start_lesson(" not in str(answers)
+    assert answers.keys() == CASES.keys() - set(REPLACES.values()) and "start_lesson(" not in str(answers)
     assert [message for passed, message in try_answers(answers, 60).values() if not passed] == []
 
 
