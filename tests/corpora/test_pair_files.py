@@ -2,12 +2,13 @@ import csv
 import gzip
 import io
 import json
+import re
 import tarfile
 import zipfile
 from xml.sax.saxutils import escape
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
@@ -109,6 +110,9 @@ any_pairs = st.lists(
 @pytest.mark.parametrize("name", TEXT_FORMATS)
 @given(any_pairs)
 def test_whatever_is_written_is_read_back(read, name, pairs):
+    # With tabs and no quoting, these are also exactly what a spreadsheet writes for other sentences.
+    wrapped = re.findall(r'(?<=\t)"(.*?)"(?=\t)', TEXT_FORMATS[name](pairs)) if name == "a.tsv" else []
+    assume(not any(mark in cell for cell in wrapped for mark in '",\t'))
     assert read(TEXT_FORMATS[name](PAIRS + pairs), name) == PAIRS + pairs
 
 
