@@ -111,3 +111,9 @@ def test_each_listed_mistake_still_has_its_one_line(name):
     source = (ROOT / "nbutils" / mutation["file"]).read_text("utf-8")
     assert source.count(mutation["old"]) == 1 and "\n" not in mutation["old"].rstrip("\n")
     compile(source.replace(mutation["old"], mutation["new"]), mutation["file"], "exec")
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before 3.11.5, Python loses its place in (?:…)++, as Debian 12's does. (?>(?:…)+) means the same, and works."""
+    possessive = r"(?<!\\)\)([*+?]|\{+\d+,\d*\}+)\+"
+    assert [str(path) for path, source in SOURCES.items() if re.search(possessive, source)] == []

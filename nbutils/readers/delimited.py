@@ -13,7 +13,7 @@ from nbutils.readers.entries import Entry, LeftOut
 from nbutils.readers.markup import plain_text
 from nbutils.text.script import has_chinese
 
-_QUOTED = r'"((?:[^"]++|"")*+)"'
+_QUOTED = r'"((?>(?:[^"]++|"")*))"'
 _SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "colon": ":"}
 _EXCEL_LINE = re.compile(r'"?sep=([^\w\s]|\t)"?[\t,;]*', re.IGNORECASE)
 _ANKI_LINE = re.compile(r"#(separator|html|tags|columns|notetype|deck|\w+ column):(.*)")

@@ -38,7 +38,7 @@ def _columns(header: list[str], names: dict[str, list[str]]) -> dict[str, list[i
     """The places of the text's column and of the label's, for each that this row names."""
     heads, found = [_plain(cell).casefold() for cell in header], {}
     for role, choices in names.items():
-        if name := next((name for choice in choices if (name := _plain(choice).casefold()) in heads), None):
+        if name := next((each for choice in choices if (each := _plain(choice).casefold()) in heads), None):
             found[role] = [place for place, head in enumerate(heads) if head == name]
     return found
 

@@ -47,7 +47,7 @@ def _telling_part(content: bytes) -> bytes:
     """Among much English, a little Chinese would pass for accents: so chardet is shown the Chinese alone."""
     if re.match(rb"\xff\xfe|\xfe\xff|[^\0]{0,999}\0", content) or not _CHINESE_BYTES.search(content):
         return content
-    runs = islice(re.finditer(rb"(?:[\x80-\xff][\x30-\xff]?)++", content), 1000)
+    runs = islice(re.finditer(rb"(?>(?:[\x80-\xff][\x30-\xff]?)+)", content), 1000)
     return b"".join(_BIG5_EURO.sub(b"", run[0]) for run in runs)
 
 

@@ -11,7 +11,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa:
 _VALUES = {word: n for n, word in enumerate(_SMALL)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _FRACTIONS = {"a quarter of a": "0.25", "three quarters of a": "0.75", "half a": "0.5"}
-_ARABIC = r"[0-9]{1,12}+(?:,[0-9]{3}){0,4}+(?:\.[0-9]{1,6})?+"
+_ARABIC = r"[0-9]{1,12}+(?>(?:,[0-9]{3}){0,4})(?>(?:\.[0-9]{1,6})?)"
 
 
 def _english_pattern() -> str:
@@ -36,9 +36,9 @@ def _chinese_pattern() -> str:
     scaled = rf"{group}[ ]?[多余餘]?{scale}{{1,2}}+"
     low = rf"(?:(?P<low>{_ARABIC}|{numeral}{{1,7}}+)[到至或~～-](?={scaled}))?"
     # A guess, such as 几十 or 数百, has no value; and 周三十二点 is Wednesday at twelve.
-    skipped = rf"(?:[几幾]|[数數](?=[十百千万萬](?![{digits}]))|(?={scale}|[百千]))(?:{numeral}|{scale})++"
+    skipped = rf"(?:[几幾]|[数數](?=[十百千万萬](?![{digits}]))|(?={scale}|[百千]))(?>(?:{numeral}|{scale})+)"
     skipped += rf"|(?:星期|[礼禮]拜|[周週])[一二三四五六](?={numeral}{{1,3}}[点點])|{numeral}{{1,20}}+[几幾]"
-    whole = rf"(?:{scaled}){{1,2}}+{group}?|{_ARABIC}[百千]|(?![0-9]){group}"
+    whole = rf"(?>(?:{scaled}){{1,2}}){group}?|{_ARABIC}[百千]|(?![0-9]){group}"
     return rf"(?P<skipped>{skipped})|{low}(?P<spelt>{whole})"
 
 

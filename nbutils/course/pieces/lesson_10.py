@@ -92,7 +92,7 @@ def _try_losses(draw: Draw, answer: Any) -> None:
     targets[:, 1] = IGNORE
     batch = BertBatch(tokens, segments, targets, torch.arange(len(tokens)) % 2)
     rows, runs = [], []
-    model.word_head.register_forward_hook(lambda _, given, __: rows.append(given[0][..., 0].numel()))
+    model.get_submodule("word_head").register_forward_hook(lambda _, given, __: rows.append(given[0][..., 0].numel()))
     model.register_forward_hook(lambda *_: runs.append(1))
     losses = draw.call(answer, model, batch)
     draw.require(len(runs) == 1, "Run the model once, as `model(…)`, and use its vectors for both losses.")
