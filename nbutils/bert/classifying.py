@@ -53,8 +53,9 @@ class TextClassifier:
         """With an untrained head. It holds copies of the layers to be tuned, so `bert` never changes."""
         model = build(tuned_part(bert, settings.tuned_layers, remember), len(classes))
         for module in model.modules():
-            if isinstance(module, FeedForward):
-                module.dropout.p = 0.0  # Google's BERT has none there
+            for part in module.modules() if isinstance(module, FeedForward) else ():
+                if isinstance(part, nn.Dropout):  # by its type, since a learner's piece may call it anything
+                    part.p = 0.0  # Google's BERT has none there
         model.head.to(next(bert.parameters()).device)
         settings = settings.but(max_length=min(settings.max_length, bert.settings.max_length))
         # The Chinese vocabulary has no capital letters either, and would read "NBA" as [UNK].
