@@ -45,7 +45,7 @@ def originals() -> Iterator[None]:
 
 
 def _replace(changes: Mapping[Any, Any]) -> None:
-    if not changes:
+    if all(old is replacement for old, replacement in changes.items()):
         return
     new = {id(old): replacement for old, replacement in changes.items()}
     names = {definition.__name__ for definition in changes}

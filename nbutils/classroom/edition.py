@@ -9,7 +9,8 @@ from typing import Any
 
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from nbutils.course.pieces import Piece, all_pieces
+from nbutils.course.answers import as_written, first_line
+from nbutils.course.pieces import Piece, all_pieces, pieces_of
 from nbutils.tools.notebooks import tagged
 from nbutils.tools.sync import fill as fill_taught
 
@@ -37,8 +38,8 @@ def is_build_edition(code: str) -> bool:
 
 def _blank(node: ast.FunctionDef | ast.ClassDef, lines: list[str], piece: Piece) -> list[str]:
     first, indent = node.body[0], " " * (node.col_offset + 4)
-    end = first.end_lineno if ast.get_docstring(node) else _start(first) - 1
-    head = lines[_start(node) - 1 : end]
+    end = first.end_lineno if ast.get_docstring(node) else first_line(first) - 1
+    head = lines[first_line(node) - 1 : end]
     while not head[-1].strip() or head[-1].lstrip().startswith("#"):  # a comment on the first line of the answer
         head.pop()
     if isinstance(node, ast.ClassDef):
@@ -48,10 +49,6 @@ def _blank(node: ast.FunctionDef | ast.ClassDef, lines: list[str], piece: Piece)
         names = "Use these names: " + ", ".join(f"self.{name}" for name in piece.attributes)
         head.append(fill(names, 88, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# "))
     return [*head, f"{indent}raise NotImplementedError"]
-
-
-def _start(node: ast.stmt) -> int:
-    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
 def _task(number: int, name: str, piece: Piece, optional: bool) -> str:
@@ -78,7 +75,7 @@ def _in_place_of(cell: Any, order: list[str], optional: bool) -> list[Any]:
             source = "\n".join([*_blank(node, lines, piece), "", "", f"{name} = check_piece({name})"])
             metadata = {"tags": ["exercise", "piece"], "nbutils": {"exercise": name}}
         else:
-            source = "\n".join(lines[_start(node) - 1 : node.end_lineno])
+            source = as_written(node, lines)
             metadata = {"tags": ["taught"], "nbutils": {"module": cell.metadata.nbutils.module, "names": [name]}}
         cells.append(new_code_cell(source, id=f"code-{name}", metadata=metadata))
     return cells
@@ -89,7 +86,7 @@ def as_build_edition(lesson: Any, number: str) -> Any:
     notebook = copy.deepcopy(lesson)
     taught = [name for cell in tagged(notebook, "taught") for name in cell.metadata.nbutils.names]
     pieces = all_pieces()
-    if not (order := [name for name in taught if name in pieces and pieces[name].lesson == number]):
+    if not (order := [name for name in taught if name in pieces_of(number)]):
         return notebook
     fill_taught(notebook)  # the blanks follow the package, whatever has been done to the master
     cells, section = [], ""

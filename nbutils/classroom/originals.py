@@ -52,6 +52,12 @@ def original(master: Path) -> Any:
     return parse(_git("show", f"HEAD:./{master.name}")) or parse(master.read_bytes())
 
 
+def readable_original(master: Path) -> Any:
+    if not (lesson := original(master)):
+        raise CourseError(f"The course's own {master} is not a readable notebook: download or install it again.")
+    return lesson
+
+
 def mark(text: object) -> str:
     return hashlib.sha256(json.dumps(text).encode()).hexdigest()[:10]
 

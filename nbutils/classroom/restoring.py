@@ -15,7 +15,16 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
 
 from nbutils.classroom.copies import as_handout, without_page_links
 from nbutils.classroom.edition import as_build_edition, is_build_edition
-from nbutils.classroom.originals import earlier_cells, edited_masters, mark, masters, original, parse, record_copies
+from nbutils.classroom.originals import (
+    earlier_cells,
+    edited_masters,
+    mark,
+    masters,
+    original,
+    parse,
+    readable_original,
+    record_copies,
+)
 from nbutils.classroom.working import BUILD_FOLDER, add_build_copies, add_working_copies, copies_in_use
 from nbutils.course.answers import StudentCode
 from nbutils.errors import CourseError, log
@@ -229,8 +238,7 @@ def _is_handout(path: Path, content: bytes) -> bool:
 def restore(name: str, build: bool = False) -> Path:
     path, master = _find(name, build)
     folder, existed = path.parent.resolve(), path.exists()
-    if not (lesson := original(master)):
-        raise CourseError(f"The course's own {master} is not a readable notebook: download or install it again.")
+    lesson = readable_original(master)
     earlier = [earlier_cells(folder, master, key) for key in ("ids", "sources")]
     if folder == course_folder("notebooks").with_name("work"):
         add_working_copies()

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from nbutils.classroom.edition import as_build_edition
-from nbutils.classroom.originals import edited_masters, is_behind, masters, original, record_copies
+from nbutils.classroom.originals import edited_masters, is_behind, masters, readable_original, record_copies
 from nbutils.errors import CourseError, log
 from nbutils.files import course_folder, write_atomically
 from nbutils.tools.notebooks import write_notebook
@@ -52,9 +52,7 @@ def add_build_copies(folder: Path) -> None:
     missing = [master for master in masters() if not os.path.lexists(folder / master.name)]
     record_copies(folder, missing)
     for master in missing:
-        if not (lesson := original(master)):
-            raise CourseError(f"The course's own {master} is not a readable notebook: download or install it again.")
-        write_notebook(folder / master.name, as_build_edition(lesson, master.name[:2]))
+        write_notebook(folder / master.name, as_build_edition(readable_original(master), master.name[:2]))
     _renew_ranges(folder)
 
 

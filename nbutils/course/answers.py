@@ -26,6 +26,15 @@ class _Statement:
     blank: bool  # an exercise as it was handed out
 
 
+def first_line(node: ast.stmt) -> int:
+    """Counted from 1. A definition begins at its decorators."""
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+
+
+def as_written(node: ast.stmt, lines: list[str]) -> str:
+    return "\n".join(lines[first_line(node) - 1 : node.end_lineno])
+
+
 def is_blank(node: ast.stmt) -> bool:
     """Whether a function, or every method of a class, only raises NotImplementedError."""
     if not isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -39,7 +48,7 @@ def is_blank(node: ast.stmt) -> bool:
 def _statement(node: ast.stmt, cell: int, lines: list[str]) -> _Statement:
     source = text = ast.unparse(node)
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        text = "\n".join(lines[min(part.lineno for part in [node, *node.decorator_list]) - 1 : node.end_lineno])
+        text = as_written(node, lines)
     tables = [top := symtable.symtable(source, "cell", "exec")]
     for table in tables:
         tables += table.get_children()

@@ -11,6 +11,7 @@ from typing import Any
 
 import typer
 
+from nbutils.course.answers import as_written
 from nbutils.errors import CourseError
 from nbutils.tools.notebooks import find_lessons, read_notebook, tagged, write_notebook
 
@@ -23,8 +24,7 @@ def definitions(module: str, names: list[str]) -> str:
     found = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            first = min(part.lineno for part in [node, *node.decorator_list])
-            found[node.name] = "\n".join(source.split("\n")[first - 1 : node.end_lineno]).partition(_NOT_TAUGHT)[0]
+            found[node.name] = as_written(node, source.split("\n")).partition(_NOT_TAUGHT)[0]
     if missing := [name for name in names if name not in found]:
         raise CourseError(f"nbutils.{module} does not define {missing[0]}.")
     return "\n\n\n".join(found[name] for name in names)
